@@ -1,0 +1,1 @@
+"""Says whether today's numbers can be relied on, and if not, exactly which ones."""

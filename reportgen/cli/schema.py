@@ -1,0 +1,18 @@
+import argparse
+
+from reportgen.cli.options import Exit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", choices=["checks", "notes"], default="checks", help="default: checks")
+
+
+def execute(arguments: argparse.Namespace) -> Exit:
+    import json
+
+    from reportgen.config.notes import Notes
+    from reportgen.config.schema import json_schema
+    from reportgen.config.settings import Config
+
+    print(json.dumps(json_schema(Config if arguments.file == "checks" else Notes), indent=2))
+    return Exit.DONE

@@ -1,0 +1,93 @@
+"""The settings of each check."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from reportgen.config.source import Day, Source
+from reportgen.config.values import Duration, Percent, Settings, TimeOfDay
+
+
+class Freshness(Settings, frozen=True):
+    """When a day is due, and the column that says when its rows were loaded."""
+
+    switchable = True
+
+    column: str | None = None
+    due: TimeOfDay | None = None
+    max_age: Duration = Duration(hours=2)
+
+
+class Volume(Settings, frozen=True):
+    """How far a day's rows, or the total of `sum`, may differ from the usual for its weekday."""
+
+    switchable = True
+
+    tolerance: Percent = Percent(25)
+    min_change: Annotated[int, Meta(ge=0)] = 5
+    sum: str | None = None
+
+
+class UniquenessLimits(Settings, frozen=True):
+    """The share of rows that may repeat a key, within the day or against the whole table."""
+
+    max: Percent = Percent(0)
+    scope: Literal["day", "all"] = "day"
+
+
+class Uniqueness(UniquenessLimits, frozen=True, kw_only=True):
+    """The columns that identify a row."""
+
+    switchable = True
+    shorthand = "key"
+
+    key: Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class Nulls(Settings, frozen=True):
+    """The share of missing values allowed. Listed `columns` are held to `max` whatever their history."""
+
+    switchable = True
+
+    max: Percent = Percent(1)
+    stop_at: Percent = Percent(3)
+    columns: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if max(self.max, self.stop_at) > 100:
+            raise ValueError("a share of rows cannot be over 100%")
+
+
+class Ledger(Settings, frozen=True):
+    """The system of record. With no `sum` its rows are counted; with no `day` all of it is the day's figure."""
+
+    source: Source
+    day: Day = None
+    sum: str | None = None
+
+
+class ReconciliationLimits(Settings, frozen=True):
+    """How far the two sides may differ."""
+
+    tolerance: Percent = Percent(1, 10)
+    stop_at: Percent = Percent(1)
+
+
+class Reconciliation(ReconciliationLimits, frozen=True, kw_only=True):
+    """The total of `sum`, or else the count of rows, set against a system of record."""
+
+    switchable = True
+
+    against: Ledger
+    sum: str | None = None
+
+
+class Defaults(Settings, frozen=True):
+    """Settings for every pipeline that does not give its own."""
+
+    freshness: Freshness | None = Freshness()
+    volume: Volume | None = Volume()
+    nulls: Nulls | None = Nulls()
+    uniqueness: UniquenessLimits = UniquenessLimits()
+    reconciliation: ReconciliationLimits = ReconciliationLimits()

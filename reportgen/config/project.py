@@ -1,0 +1,140 @@
+"""Loads checks.yaml and its notes, and checks the names by which they refer to each other."""
+
+import graphlib
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from reportgen.config import document
+from reportgen.config.decode import decode, switch
+from reportgen.config.document import Document, Node
+from reportgen.config.notes import Notes
+from reportgen.config.settings import Config, Pipeline
+from reportgen.config.values import expand
+from reportgen.errors import ConfigError, UsageError
+from reportgen.words import nearest, quoted
+
+When = str | date | datetime | None
+
+
+@dataclass(frozen=True)
+class Project:
+    config: Config
+    notes: Notes
+    folder: Path
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.config.timezone)
+
+    @property
+    def state(self) -> Path:
+        return self.path(self.config.state)
+
+    @property
+    def receipts(self) -> Path:
+        return self.path(self.config.receipts) if self.config.receipts else self.state / "receipts"
+
+    @property
+    def output(self) -> Path:
+        return self.path(self.config.output)
+
+    def path(self, written: str) -> Path:
+        return self.folder / Path(written).expanduser()
+
+    def pipeline(self, name: str) -> Pipeline:
+        if name not in self.config.pipelines:
+            raise UsageError(f"unknown pipeline {quoted(name)}{nearest(name, self.config.pipelines)}")
+        return self.config.pipelines[name]
+
+    def moment(self, when: When) -> datetime:
+        """An `--as-of` in the business zone: now if there is none, and a date's last instant."""
+        if isinstance(when, str):
+            try:
+                when = date.fromisoformat(when) if len(when) <= len("2026-08-04") else datetime.fromisoformat(when)
+            except ValueError:
+                raise UsageError(f"{quoted(when)} is not a date or time such as 2026-08-04T09:30") from None
+        if when is None:
+            when = datetime.now(UTC)
+        elif not isinstance(when, datetime):
+            when = datetime.combine(when, time.max)
+        if not 1900 <= when.year <= 2999:
+            raise UsageError(f"the year {when.year} is outside 1900 to 2999")
+        return when.astimezone(self.zone) if when.tzinfo else when.replace(tzinfo=self.zone)
+
+
+def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:
+    """Raises ConfigError with every problem in the config and the notes."""
+    path = Path(path)
+    checks = document.read(path)
+    pipelines = checks.root["pipelines"].entries
+    for name, pipeline in pipelines.items():
+        pipelines[name] = _with_defaults(pipeline, checks.root["defaults"])
+    config = decode(checks, Config, environment=True)
+    _check_dependencies(checks)
+    notes, problems = _load_notes(checks, path.parent)
+    if config is None or notes is None or checks.problems or problems:
+        raise ConfigError(checks.problems + problems)
+    return Project(config, notes, path.absolute().parent)
+
+
+def _with_defaults(pipeline: Node, defaults: Node) -> Node:
+    if not isinstance(pipeline.value, dict):
+        return pipeline
+    merged = dict(pipeline.value)
+    for check in defaults.entries.keys() & {"freshness", "volume", "nulls", "uniqueness", "reconciliation"}:
+        own, default = pipeline[check], defaults[check]
+        if own.null:
+            if check not in ("uniqueness", "reconciliation"):  # these are on only where a pipeline declares them
+                merged[check] = default
+        elif isinstance(own.value, dict) or switch(own):
+            merged[check] = Node(default.entries | own.entries, own.line)
+        elif check == "uniqueness" and switch(own) is None:
+            merged[check] = Node(default.entries | {"key": own}, own.line)
+    return Node(merged, pipeline.line)
+
+
+def _check_names(file: Document, node: Node, known: Collection[str], noun: str) -> list[str]:
+    names = [(item.value, item.line) for item in node.items if isinstance(item.value, str)]
+    for name, line in names:
+        if name not in known:
+            file.complain(line, f"unknown {noun} {quoted(name)}{nearest(name, known)}")
+    return [name for name, _ in names]
+
+
+def _check_dependencies(checks: Document) -> None:
+    pipelines = checks.root["pipelines"].entries
+    graph = {name: _check_names(checks, node["depends_on"], pipelines, "pipeline") for name, node in pipelines.items()}
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        checks.complain(pipelines[cycle[0]]["depends_on"].line, f"a dependency cycle: {' -> '.join(cycle)}")
+
+
+def _load_notes(checks: Document, folder: Path) -> tuple[Notes | None, list[str]]:
+    named, path = checks.root["notes"], None
+    if not named.null and isinstance(named.value, str):
+        with suppress(UsageError):  # an unset variable is already on the config's list
+            path = folder / Path(expand(named.value)).expanduser()
+    if path is None:
+        return Notes(), []
+    if not path.exists():
+        checks.complain(named.line, f"notes: there is no file {path}")
+        return None, []
+    try:
+        file = document.read(path)
+    except ConfigError as error:
+        return None, error.problems
+    notes = decode(file, Notes, environment=False)
+    pipelines = checks.root["pipelines"].entries
+    domains = {name if node["domain"].null else str(node["domain"].value) for name, node in pipelines.items()}
+    for section in file.root.entries.values():
+        for note in section.items:
+            _check_names(file, note["pipeline"], pipelines, "pipeline")
+            _check_names(file, note["domains"], domains | checks.root["domains"].entries.keys(), "domain")
+    return notes, file.problems

@@ -1,0 +1,1 @@
+"""SQL that yields counts. Nothing here judges."""

@@ -1,0 +1,250 @@
+"""The results, as plain frozen values. `Report` is report.json, and all that a template or a channel reads.
+
+Every string is plain text, to be escaped by whatever shows it, except the fields marked as Markdown.
+"""
+
+import datetime as dt
+from collections.abc import Iterable
+from enum import StrEnum
+
+import msgspec
+
+
+class Outcome(StrEnum):
+    """What one check found, from the least to the most serious."""
+
+    PASS = "pass"
+    NOT_ASSESSED = "not_assessed"
+    WATCH = "watch"
+    WARN = "warn"
+    ERROR = "error"
+    STOP = "stop"
+
+    @property
+    def rank(self) -> int:
+        return _OUTCOME_RANKS[self]
+
+    @property
+    def is_problem(self) -> bool:
+        return self in (Outcome.WARN, Outcome.ERROR, Outcome.STOP)
+
+
+class Status(StrEnum):
+    CLEAN = "clean"
+    STALE = "stale"
+    DEGRADED = "degraded"
+    FAILED_CLOSED = "failed-closed"
+    UNVERIFIED = "unverified"
+
+
+class Reliance(StrEnum):
+    """How far the numbers can be relied on, from best to worst."""
+
+    RELIABLE = "reliable"
+    DATED = "dated"
+    CAVEAT = "caveat"
+    UNKNOWN = "unknown"
+    UNRELIABLE = "unreliable"
+
+    @property
+    def rank(self) -> int:
+        return _RELIANCE_RANKS[self]
+
+    @staticmethod
+    def worst(reliances: Iterable["Reliance"]) -> "Reliance":
+        return max(reliances, key=lambda reliance: reliance.rank, default=Reliance.RELIABLE)
+
+
+_OUTCOME_RANKS = {outcome: rank for rank, outcome in enumerate(Outcome)}
+_RELIANCE_RANKS = {reliance: rank for rank, reliance in enumerate(Reliance)}
+
+
+class Fact(msgspec.Struct, frozen=True):
+    label: str
+    text: str
+    code: bool = False  # the text is for pasting: show it in a fixed-width font, unchanged
+
+
+class Point(msgspec.Struct, frozen=True):
+    """One day on a chart. `low` and `high` bound what was expected, where that is known."""
+
+    day: dt.date
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Slice(msgspec.Struct, frozen=True):
+    """The few values of another column that hold a column's missing values."""
+
+    column: str
+    values: tuple[str, ...]
+    rows: int
+    missing: int
+
+
+class Waived(msgspec.Struct, frozen=True):
+    outcome: Outcome  # what the check found, before the waiver
+    owner: str
+    reason: str
+    until: dt.date
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    kind: str
+    column: str | None = None
+    day: dt.date | None
+    outcome: Outcome
+    value: int | float | None = None
+    baseline: int | float | None = None
+    threshold: float | None = None
+    unit: str | None = None
+    summary: str  # a whole sentence, with the figures
+    brief: str = ""  # a few words for a table cell
+    slice: Slice | None = None
+    waiver: Waived | None = None
+    evidence: tuple[Fact, ...] = ()
+    trend: tuple[Point, ...] = ()  # oldest first, in `unit`
+
+    @property
+    def found(self) -> Outcome:
+        """The outcome before any waiver."""
+        return self.waiver.outcome if self.waiver else self.outcome
+
+
+class Cell(msgspec.Struct, frozen=True):
+    """One cell in the table of checks. It has no outcome where the check is off or undeclared."""
+
+    kind: str
+    outcome: Outcome | None
+    text: str
+
+
+class Stop(msgspec.Struct, frozen=True, kw_only=True):
+    """A batch that the gate stopped, or that someone published over its objection."""
+
+    time: dt.datetime
+    day: dt.date
+    overridden: bool
+    facts: tuple[Fact, ...]  # time, trigger, check, action taken
+
+
+class Incident(msgspec.Struct, frozen=True, kw_only=True):
+    cause: str = ""
+    fix: str = ""
+    text: str = ""  # Markdown
+
+
+class Section(msgspec.Struct, frozen=True, kw_only=True):
+    """The account of a pipeline that needs one. Its evidence is the pipeline's `findings`."""
+
+    title: str  # follows the pipeline's name: "failed closed, as designed"
+    opening: str
+    facts: tuple[Fact, ...] = ()
+    stops: tuple[Stop, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+
+
+class PipelineReport(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    domain: str
+    status: Status
+    reliance: Reliance
+    origin: str | None = None  # the upstream pipeline whose worse reliance this one takes
+    expected_day: dt.date | None = None
+    data_as_of: dt.date | None = None
+    arrived_at: dt.datetime | None = None
+    since: dt.date | None = None  # the first report of the present run of problems
+    checks: tuple[Check, ...] = ()
+    cells: tuple[Cell, ...] = ()  # one for each of `Report.check_kinds`
+    section: Section | None = None
+
+    @property
+    def findings(self) -> list[Check]:
+        """The checks that a reader should see in full, worst first."""
+        shown = [check for check in self.checks if check.outcome.rank >= Outcome.WATCH.rank]
+        return sorted(shown, key=lambda check: -check.found.rank)
+
+
+class DomainReport(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    reliance: Reliance
+    label: str  # the reliance in plain words: "Yesterday's data", "Do not rely"
+    affected: str  # empty when there is nothing to say
+    unaffected: str = ""
+    owner: str | None = None
+    affects: tuple[str, ...] = ()
+    pipelines: tuple[str, ...] = ()
+    data_as_of: dt.date | None = None  # the oldest among its pipelines
+
+
+class ChangeKind(StrEnum):
+    NEW = "new"
+    CONTINUING = "continuing"
+    RESOLVED = "resolved"
+
+
+class Change(msgspec.Struct, frozen=True, kw_only=True):
+    pipeline: str
+    kind: ChangeKind
+    label: str  # "New", "Continuing (day 3)", "Resolved"
+    days: int
+    text: str
+
+
+class Dispute(msgspec.Struct, frozen=True, kw_only=True):
+    title: str
+    owner: str
+    opened: dt.date
+    age_days: int
+    domains: tuple[str, ...] = ()
+    text: str = ""  # Markdown
+
+
+class Action(msgspec.Struct, frozen=True, kw_only=True):
+    action: str
+    owner: str | None  # None for a problem that nobody has taken on
+    due: dt.date | None = None
+    pipeline: str | None = None
+    overdue: bool = False
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    headline: str  # the one-sentence verdict
+    reliance: Reliance
+    counts: dict[Status, int]
+    overall: str  # "1 failed closed · 1 degraded · 7 clean"
+    runs: int
+    runs_detail: str  # "8 daily, 9 hourly"
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    schema: str = "reportgen.report.v1"
+    title: str
+    date: dt.date
+    as_of: dt.datetime
+    timezone: str
+    reported_to: tuple[str, ...] = ()
+    summary: Summary
+    domains: tuple[DomainReport, ...]  # worst first
+    pipelines: tuple[PipelineReport, ...]  # in the config's order
+    check_kinds: tuple[str, ...]  # the columns of the table of checks
+    thresholds: tuple[Fact, ...] = ()
+    remarks: tuple[Fact, ...] = ()  # worth knowing, but no problem: future-dated rows, an expired waiver
+    previous_date: dt.date | None = None  # None on the first report
+    changes: tuple[Change, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
+    actions: tuple[Action, ...] = ()
+    faults: tuple[str, ...] = ()  # what went wrong with the run itself, such as an unreadable receipt
+
+    @property
+    def sections(self) -> list[PipelineReport]:
+        """The pipelines that have a section: the gate's stops, then the rest worst first."""
+        told = [pipeline for pipeline in self.pipelines if pipeline.section]
+        return sorted(told, key=lambda p: (p.status != Status.FAILED_CLOSED, -p.reliance.rank, p.origin is not None))
+
+    @property
+    def complete(self) -> bool:
+        """Whether everything could be checked."""
+        return not self.faults and all(c.outcome != Outcome.ERROR for p in self.pipelines for c in p.checks)

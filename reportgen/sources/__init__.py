@@ -1,0 +1,1 @@
+"""A relation for any day, whatever holds the rows."""

@@ -1,0 +1,153 @@
+"""The in-memory DuckDB that a job measures with, and each pipeline's time-limited session on it."""
+
+import itertools
+import os
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+
+from reportgen.errors import CannotCheck
+from reportgen.sources.sql import identifier, literal
+from reportgen.words import duration
+
+LOCK_PATIENCE = 3.0  # seconds to wait for a loader to let go of a database file
+
+Row = tuple[Any, ...]
+
+
+class OutOfTime(CannotCheck):
+    """Says nothing about the query that met it, so nothing is retried."""
+
+
+class Refused(CannotCheck):
+    """DuckDB would not read a file's contents."""
+
+
+class Engine:
+    def __init__(self, folder: Path, memory_limit: str | None = None) -> None:
+        self.folder = folder
+        self._scratch = tempfile.TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
+        self.scratch = Path(self._scratch.name)
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "enable_external_file_cache": False,  # it would hold whole files in memory
+            "temp_directory": str(self.scratch / "spill"),
+        }
+        self._database = duckdb.connect(config=settings | ({"memory_limit": memory_limit} if memory_limit else {}))
+        self._database.execute("SET GLOBAL TimeZone = 'UTC'")
+        self._attached: dict[str, str] = {}
+        self._lock = threading.Lock()
+        self._serial = itertools.count()
+        self._sessions: set[Session] = set()
+        self._closing = threading.Event()
+        self._watchdog = threading.Thread(target=self._interrupt_overdue, daemon=True)
+        self._watchdog.start()
+        self.cancelled = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._watchdog.join()
+        self._database.close()
+        self._scratch.cleanup()
+
+    @contextmanager
+    def session(self, time_limit: timedelta) -> Iterator["Session"]:
+        with self._lock:
+            session = Session(self, self._database.cursor(), time_limit)
+            self._sessions.add(session)
+        try:
+            yield session
+        finally:
+            with self._lock:
+                self._sessions.remove(session)
+            session.close()
+
+    def _interrupt_overdue(self) -> None:
+        while not self._closing.wait(0.1):
+            with self._lock:
+                for session in self._sessions:
+                    if session.overdue:
+                        session.cursor.interrupt()
+
+    def scratch_file(self, suffix: str = "") -> Path:
+        return self.scratch / f"{next(self._serial)}{suffix}"
+
+    def attach(self, path: str) -> str:
+        """Opens a DuckDB file to read, once for all sessions, and returns the name that queries know it by."""
+        path, give_up = os.path.realpath(path), time.monotonic() + LOCK_PATIENCE
+        while True:
+            try:
+                with self._lock:
+                    if path not in self._attached:
+                        # Its views may refer to it by the name that DuckDB gives it when it is opened alone.
+                        name = Path(path).stem
+                        if name.lower() in {"memory", "system", "temp", "main", *self._attached.values()}:
+                            name = f"{name}_{len(self._attached)}"
+                        self._database.execute(f"ATTACH {literal(path)} AS {identifier(name)} (READ_ONLY, TYPE duckdb)")
+                        self._attached[path] = name.lower()
+                    return identifier(self._attached[path])
+            except duckdb.Error as error:
+                if not re.search(r"set lock|used by another process", str(error)):
+                    raise CannotCheck(self.explain(error)) from error
+                if time.monotonic() > give_up:
+                    raise CannotCheck(f"another process holds {Path(path).name} open for writing") from error
+                time.sleep(0.2)
+
+    def explain(self, error: duckdb.Error) -> str:
+        """DuckDB's message without its advice, its copy of the query or this host's folders."""
+        message = re.sub(r"^[A-Za-z /]+ Error: ", "", str(error).partition("\n")[0])
+        if isinstance(error, duckdb.OutOfMemoryException):
+            message += "; raise `memory_limit`"
+        return message.replace(f"{self.folder}{os.sep}", "").replace(f"{self.scratch}{os.sep}", "")[:400]
+
+
+class Session:
+    """One thread's connection. Everything it does must end by its deadline."""
+
+    def __init__(self, engine: Engine, cursor: duckdb.DuckDBPyConnection, time_limit: timedelta) -> None:
+        self.engine = engine
+        self.cursor = cursor
+        self.time_limit = time_limit
+        self.deadline = time.monotonic() + time_limit.total_seconds()
+        self._scratch_files: list[Path] = []
+
+    @property
+    def overdue(self) -> bool:
+        return self.engine.cancelled or time.monotonic() > self.deadline
+
+    def check_time(self) -> None:
+        if self.overdue:
+            raise OutOfTime(f"it took longer than its `time_limit` of {duration(self.time_limit)}")
+
+    def query(self, sql: str) -> list[Row]:
+        self.check_time()
+        try:
+            return self.cursor.execute(sql).fetchall()
+        except duckdb.Error as error:
+            self.check_time()
+            malformed = isinstance(error, duckdb.InvalidInputException | duckdb.NotImplementedException)
+            raise (Refused if malformed else CannotCheck)(self.engine.explain(error)) from error
+        except UnicodeError as error:  # DuckDB's message quotes the bytes that it could not read
+            raise Refused("the source holds text that is not valid UTF-8") from error
+
+    def scratch_file(self, suffix: str = "") -> Path:
+        """A path to write to, removed when the session ends."""
+        self._scratch_files.append(self.engine.scratch_file(suffix))
+        return self._scratch_files[-1]
+
+    def close(self) -> None:
+        self.cursor.close()
+        for path in self._scratch_files:
+            path.unlink(missing_ok=True)

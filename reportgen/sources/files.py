@@ -1,0 +1,173 @@
+"""A source made of files. Each file is counted once, and again only when it changes."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from reportgen.config.source import Day, DayInFilename
+from reportgen.errors import CannotCheck
+from reportgen.sources import listing
+from reportgen.sources.cache import Tally
+from reportgen.sources.clock import Clock
+from reportgen.sources.formats.parquet import Parquet
+from reportgen.sources.layout import Part, unknown_column
+from reportgen.sources.reader import Failures, FileReader, grouped
+from reportgen.sources.readings import Readings
+from reportgen.sources.surveyor import as_text
+from reportgen.sources.table import Census, Table, count_bucket
+
+
+class FileTable(Table):
+    reader: FileReader
+
+    def __init__(self, readings: Readings, parts: Sequence[Part], day: Day, relist: Callable[[], list[Part]]) -> None:
+        super().__init__(readings, parts, day)
+        self._relist = relist
+        self._census = Census()
+        self._uncounted = list(parts)
+        self._counted_since = date.max
+        self._holders: dict[date, dict[Part, date | None]] = {}
+        self._with_rows: list[Part] = []
+        self._failure: CannotCheck | None = None
+        readings.surveyor.recheck_borrowed()
+
+    def census(self, since: date) -> Census:
+        if since < self._counted_since:
+            self._counted_since = since
+            later = {part for part in self._uncounted if (self._declared_day(part) or since) < since}
+            due = [part for part in self._uncounted if part not in later]
+            self._uncounted = [part for part in self._uncounted if part in later]
+            try:
+                self._count(due)
+            except CannotCheck as error:
+                self._failure = error
+        if self._failure:
+            raise self._failure
+        return self._census
+
+    def latest_before(self, day: date) -> date | None:
+        census = self.census(day)
+        days = [*census.rows, *census.files, *filter(None, map(self._declared_day, self._uncounted))]
+        return max((earlier for earlier in days if earlier < day), default=None)
+
+    def parts_of(self, day: date) -> dict[Part, date | None]:
+        self.census(day)
+        return self._holders.get(day, {})
+
+    def whole(self, day: date) -> dict[Part, date | None]:
+        self.census(date.min)
+        return dict.fromkeys(self._with_rows, day)
+
+    def changed(self) -> bool:
+        if self.parts[0].format == "sqlite":  # it was copied within one transaction
+            return False
+        try:
+            return [part.fingerprint for part in self._relist()] != [part.fingerprint for part in self.parts]
+        except CannotCheck:
+            return True
+
+    def null_counts(self, column: str, days: Sequence[date]) -> dict[date, int]:
+        whole = {day: parts for day in days if (parts := self.parts_of(day)) and all(parts.values())}
+        nulls: dict[Part, int] = {}
+        for group in grouped([part for parts in whole.values() for part in parts], self.reader.alike):
+            format_, found = self.reader.format(group[0]), self.reader.column(group[0], column)
+            if isinstance(format_, Parquet) and found and not self.reader.source.where:
+                for part, row_groups in format_.row_groups(group, found).items():
+                    if all(row_group.nulls is not None for row_group in row_groups):
+                        nulls[part] = sum(row_group.nulls or 0 for row_group in row_groups)
+        return {day: sum(nulls[part] for part in parts) for day, parts in whole.items() if parts.keys() <= nulls.keys()}
+
+    def _declared_day(self, part: Part) -> date | None:
+        """The file's day where its path decides that, so that it need not be opened unless the day is wanted."""
+        by_path = isinstance(self.day, DayInFilename) or (part.keys and listing.day_key(part.keys, self.day))
+        return part.named_day if by_path else None
+
+    def _count(self, parts: Sequence[Part]) -> None:
+        unknown = [part for part in parts if self.cache.file(part.fingerprint).tally is None]
+        failures: Failures = self.reader.each(unknown, self._tally)
+        for part, failure in failures.items():
+            if self.day is None or part.named_day is None:
+                raise failure
+            self._census.unreadable.setdefault(part.named_day, failure)
+        for part in parts:
+            if tally := self.cache.file(part.fingerprint).tally:
+                self._enter(part, tally)
+        if failures and not self._with_rows and not self._uncounted:
+            raise failures[max(failures, key=lambda part: part.named_day or date.min)]
+
+    def _enter(self, part: Part, tally: Tally) -> None:
+        self._census.add(tally)
+        if tally.days or tally.undated:
+            self._with_rows.append(part)
+        for day in tally.days:
+            self._holders.setdefault(day, {})[part] = day if len(tally.days) == 1 and not tally.undated else None
+        if part.named_day and not tally.undated and tally.days.keys() <= {part.named_day}:
+            self._census.files.setdefault(part.named_day, []).append(part)
+
+    def _tally(self, parts: Sequence[Part]) -> None:
+        tallies = {part: Tally() for part in parts}
+        if self.reader.layout(parts[0]).columns:
+            by_column = [part for part in parts if self.day_column and not self._declared_day(part)]
+            self._tally_by_name({part: tallies[part] for part in parts if part not in by_column})
+            self._tally_by_column({part: tallies[part] for part in by_column})
+        for part, tally in tallies.items():
+            self.cache.file(part.fingerprint).tally = tally
+
+    def _filtered(self, parts: Sequence[Part], named: str) -> str:
+        where = self.reader.source.where
+        relation = self.reader.relation(parts)
+        return f"(SELECT * FROM (SELECT *{named} FROM {relation}) WHERE ({where}\n))" if where else relation
+
+    def _named(self, parts: Sequence[Part]) -> dict[Part, str]:
+        return dict(zip(parts, self.readings.named(parts, [self.reader.source.where or ""]), strict=True))
+
+    def _tally_by_name(self, tallies: dict[Part, Tally]) -> None:
+        named = self._named(list(tallies))
+        for group in grouped(list(tallies), named.__getitem__):
+            counts = f"SELECT _part, count(*) FROM {self._filtered(group, named[group[0]])} GROUP BY ALL"
+            for position, rows in self.reader.query(counts):
+                part = group[position]
+                if day := self._declared_day(part):
+                    tallies[part].days[day] = rows
+                else:
+                    tallies[part].undated, tallies[part].examples = rows, [part.name]
+
+    def _tally_by_column(self, tallies: dict[Part, Tally]) -> None:
+        parts, name = list(tallies), self.day_column or ""
+        if not parts:
+            return
+        column = self.reader.column(parts[0], name)
+        if column is None:
+            raise unknown_column(name, (same[0].name.strip() for same in self.reader.columns(parts[0]).values()))
+        clocks = dict(zip(parts, self.readings.clocks(parts, name), strict=True))
+        format_ = self.reader.format(parts[0])
+        if isinstance(format_, Parquet) and column.is_time and not self.reader.source.where:
+            for part, row_groups in format_.row_groups(parts, column).items():
+                if all(group.nulls == 0 and _same_day(clocks[part], group.low, group.high) for group in row_groups):
+                    for group in row_groups:
+                        count_bucket(tallies[part], clocks[part], group.high, group.rows)
+                    parts.remove(part)
+        named = self._named(parts)
+        for group in grouped(parts, lambda part: (clocks[part], named[part])):
+            clock = clocks[group[0]]
+            rows = self._filtered(group, named[group[0]])
+            self._scan_days([tallies[part] for part in group], rows, column.sql, clock)
+            if any(tallies[part].undated for part in group):
+                for position, examples in self.reader.query(f"""
+                    SELECT _part, list_sort(list(DISTINCT left(coalesce({as_text(column)}, ''), 120)))[:3]
+                    FROM {rows} WHERE {clock.unreadable} GROUP BY ALL"""):
+                    tallies[group[position]].examples = examples
+
+    def _scan_days(self, tallies: list[Tally], rows: str, column: str, clock: Clock) -> None:
+        if clock.kind == "date":  # there are few distinct dates, so each is parsed once
+            rows = f"(SELECT _part, {column}, count(*) AS _rows FROM {rows} GROUP BY ALL)"
+        else:
+            rows = f"(SELECT *, 1 AS _rows FROM {rows})"
+        for position, newest, count in self.reader.query(
+            f"SELECT _part, epoch_us(max({clock.sql})), sum(_rows) FROM {rows} GROUP BY _part, {clock.day_bucket}"
+        ):
+            count_bucket(tallies[position], clock, newest, count)
+
+
+def _same_day(clock: Clock, low: int | None, high: int | None) -> bool:
+    first, last = clock.moment(low), clock.moment(high)
+    return first is not None and last is not None and first.date() == last.date()

@@ -1,0 +1,44 @@
+"""What every file format provides."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+from reportgen.config.source import Source
+from reportgen.sources.engine import Session
+from reportgen.sources.layout import Layout, Part
+from reportgen.sources.sql import literals
+
+
+class Format:
+    has_empty_rows = False  # whether a row with nothing in it is spacing rather than data
+    can_rewrite = False  # whether `Layout.rewrite` may mend a file that DuckDB refuses
+
+    def __init__(self, source: Source, session: Session) -> None:
+        self.source = source
+        self.session = session
+        self._copies: dict[tuple[Part, bool], Path | None] = {}
+
+    def layouts(self, parts: Sequence[Part]) -> list[Layout]:
+        raise NotImplementedError
+
+    def reader(self, files: str, layout: Layout) -> str:
+        """The table function that scans `files`, a SQL list."""
+        raise NotImplementedError
+
+    def copy(self, part: Part, rewrite: bool) -> Path | None:
+        """A scratch file for DuckDB to read in the part's place, if it cannot read the part."""
+        return None
+
+    def readable(self, part: Part, rewrite: bool = False) -> str:
+        if (part, rewrite) not in self._copies:
+            self._copies[part, rewrite] = self.copy(part, rewrite)
+        return str(self._copies[part, rewrite] or part.path)
+
+    def files(self, parts: Sequence[Part], rewrite: bool = False) -> str:
+        return literals(glob.escape(self.readable(part, rewrite)) for part in parts)
+
+    def discard_copies(self) -> None:
+        while self._copies:
+            if copy := self._copies.popitem()[1]:
+                copy.unlink(missing_ok=True)

@@ -1,0 +1,115 @@
+"""The SQL that reads a part's column as missing or not, as an exact number, as a time, or for a user's own SQL."""
+
+import re
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from reportgen.errors import CannotCheck
+from reportgen.sources.clock import Clock, ClockKind
+from reportgen.sources.layout import WRITTEN, Column, Part, fold
+from reportgen.sources.reader import Reader
+from reportgen.sources.spelling import dates, numbers
+from reportgen.sources.spelling.numbers import EXACT
+from reportgen.sources.sql import identifier, literal, literals
+from reportgen.sources.surveyor import Surveyor, as_text
+
+_SPACES = " \t\r\n\u00a0\u2007\u202f\u3000"
+_SQL_WORDS = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
+
+
+class Readings:
+    """Methods that take many parts give the SQL for each in turn, and NULL for one that lacks the column."""
+
+    def __init__(self, reader: Reader, parts: Sequence[Part], business: ZoneInfo) -> None:
+        self.reader = reader
+        self.business = business
+        self.zone = ZoneInfo(reader.source.timezone) if reader.source.timezone else business
+        self.surveyor = Surveyor(reader, parts, self.missing)
+        tokens = sorted({"", "nan", *(token.strip().lower() for token in reader.source.null_values)})
+        self._tokens = literals(tokens)
+        self._first_letters = literal(_SPACES + "".join(token[:1] + token[:1].upper() for token in tokens))
+
+    def blank(self, column: Column) -> str | None:
+        """True of a value that is not NULL and yet is missing. None for a type that has no such values."""
+        if column.is_float:
+            return f"isnan({column.sql})"
+        if not column.is_text:
+            return None
+        text = as_text(column)
+        is_token = f"list_contains({self._tokens}, lower(trim({text}, {literal(_SPACES)})))"
+        # Trimming is slow, and the first letter rules out nearly every value.
+        return f"(contains({self._first_letters}, left({text}, 1)) AND {is_token})"
+
+    def missing(self, column: Column) -> str:
+        blank = self.blank(column)
+        return f"({column.sql} IS NULL OR {blank})" if blank else f"({column.sql} IS NULL)"
+
+    def numbers(self, parts: Sequence[Part], name: str) -> list[str]:
+        self.surveyor.survey(parts, name, "number")
+        return [self._number(part, name) for part in parts]
+
+    def _number(self, part: Part, name: str) -> str:
+        column = self.reader.column(part, name)
+        if column is None:
+            return "NULL"
+        if column.is_text:
+            mark = self.surveyor.convention(part, name, "number")
+            return numbers.reading(as_text(column), self.surveyor.found(part, name, "number"), mark)
+        if column.is_float:
+            # A float stands for the shortest decimal that reads back as it. Most have few places, and cast fast.
+            by_text = f"TRY_CAST(CAST({column.sql} AS VARCHAR) AS {EXACT})"
+            if column.type == "FLOAT":
+                return by_text
+            short = f"TRY_CAST({column.sql} AS DECIMAL(15, 4))"
+            return f"CASE WHEN CAST({short} AS DOUBLE) = {column.sql} THEN CAST({short} AS {EXACT}) ELSE {by_text} END"
+        if column.is_exact:
+            return column.sql
+        if column.type == "BOOLEAN":
+            return f"CAST({column.sql} AS INTEGER)"
+        raise CannotCheck(f"{name} holds {column.type.lower()} values, not numbers")
+
+    def clocks(self, parts: Sequence[Part], name: str) -> list[Clock]:
+        self.surveyor.survey(parts, name, "time")
+        return [Clock(*self._time(part, name), self.zone, self.business) for part in parts]
+
+    def _time(self, part: Part, name: str) -> tuple[str, ClockKind]:
+        column = self.reader.column(part, name)
+        if column is None:
+            return "CAST(NULL AS TIMESTAMP)", "naive"
+        if column.type == "DATE":
+            return column.sql, "date"
+        if column.is_time:
+            return column.sql, "aware" if re.search("TZ|ZONE", column.type) else "naive"
+        survey, order = self.surveyor.found(part, name, "time"), self.surveyor.convention(part, name, "time")
+        return dates.reading(as_text(column), survey, order, self.reader.source.date_format, self.zone.key)
+
+    def named(self, parts: Sequence[Part], expressions: Sequence[str]) -> list[str]:
+        """Select-list items, each after a comma, that give a user's SQL the columns it mentions, properly typed."""
+        words = (quoted.replace('""', '"') or bare for sql in expressions for quoted, bare in _SQL_WORDS.findall(sql))
+        items = [""] * len(parts)
+        for name in sorted({fold(word) for word in words if word}):
+            columns = [self.reader.column(part, name) for part in parts]
+            written = [part for part, column in zip(parts, columns, strict=True) if column and column.type == WRITTEN]
+            typed = dict(zip(written, self._typed(written, name), strict=True))
+            for index, (part, column) in enumerate(zip(parts, columns, strict=True)):
+                if column and column.sql != (alias := identifier(column.name.strip())):
+                    items[index] += f", {typed.get(part, column.sql)} AS {alias}"
+        return items
+
+    def _typed(self, parts: Sequence[Part], name: str) -> list[str]:
+        """Numbers if every value in the file is one, else times if every value is one, else text."""
+        surveyor = self.surveyor
+        surveyor.survey(parts, name, "number")
+        surveyor.survey([part for part in parts if not surveyor.found(part, name, "number").complete], name, "time")
+        typed = []
+        for part in parts:
+            column, found = self.reader.columns(part)[name][0], surveyor.found(part, name, "number")
+            if not found.forms:
+                typed.append("NULL")
+            elif found.complete and "padded" not in found.forms:
+                typed.append(f"TRY_CAST({column.sql} AS HUGEINT)" if found.forms == ("whole",) else self._number(part, name))
+            elif not found.complete and surveyor.found(part, name, "time").complete:
+                typed.append(self._time(part, name)[0])
+            else:
+                typed.append(f"CASE WHEN NOT {self.missing(column)} THEN {column.sql} END")
+        return typed

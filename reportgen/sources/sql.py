@@ -1,0 +1,19 @@
+"""The only places where a name or a value becomes SQL."""
+
+from collections.abc import Iterable
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: str | None) -> str:
+    return "NULL" if value is None else "'" + value.replace("'", "''") + "'"
+
+
+def literals(values: Iterable[str | None]) -> str:
+    return f"[{', '.join(map(literal, values))}]"
+
+
+def count_where(condition: str) -> str:
+    return f"coalesce(count_if({condition}), 0)"  # FILTER would copy every column once for each aggregate
