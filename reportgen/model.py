@@ -91,10 +91,10 @@ class Waived(msgspec.Struct, frozen=True):
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
-    id: str
+    id: str = ""
     kind: str
     column: str | None = None
-    day: dt.date | None
+    day: dt.date | None = None
     outcome: Outcome
     value: int | float | None = None
     baseline: int | float | None = None
@@ -164,7 +164,8 @@ class PipelineReport(msgspec.Struct, frozen=True, kw_only=True):
     def findings(self) -> list[Check]:
         """The checks that a reader should see in full, worst first."""
         shown = [check for check in self.checks if check.outcome.rank >= Outcome.WATCH.rank]
-        return sorted(shown, key=lambda check: -check.found.rank)
+        once = {check.summary: check for check in reversed(shown)}  # an unreadable source fails every check alike
+        return sorted((check for check in shown if once[check.summary] is check), key=lambda c: -c.found.rank)
 
 
 class DomainReport(msgspec.Struct, frozen=True, kw_only=True):

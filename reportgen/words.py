@@ -73,3 +73,14 @@ def nearest(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     closest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)
     return f"; the nearest is {quoted(by_folded[closest[0]])}" if closest else ""
+
+
+def json_number(value: Exact | None) -> int | float | None:
+    return None if value is None else int(value) if value == int(value) else float(value)
+
+
+def yaml_text(text: str) -> str:
+    """Text as it must be typed in a YAML file."""
+    import json
+
+    return text if text.isidentifier() and text != "null" else json.dumps(text, ensure_ascii=False)

@@ -73,6 +73,7 @@ def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:
     checks = document.read(path)
     pipelines = checks.root["pipelines"].entries
     for name, pipeline in pipelines.items():
+        _check_timing(checks, pipeline)
         pipelines[name] = _with_defaults(pipeline, checks.root["defaults"])
     config = decode(checks, Config, environment=True)
     _check_dependencies(checks)
@@ -80,6 +81,18 @@ def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:
     if config is None or notes is None or checks.problems or problems:
         raise ConfigError(checks.problems + problems)
     return Project(config, notes, path.absolute().parent)
+
+
+def _check_timing(checks: Document, pipeline: Node) -> None:
+    """A setting that the schedule would ignore must not look as though it were in force."""
+    freshness = pipeline["freshness"]
+    if str(pipeline["schedule"].value).lower() != "hourly":
+        if not freshness["max_age"].null:
+            checks.complain(freshness["max_age"].line, "max_age: is for `schedule: hourly`; set `due` instead")
+        return
+    for key, node in (("due", freshness["due"]), ("lag_days", pipeline["lag_days"])):
+        if not node.null and node.value != "0":
+            checks.complain(node.line, f"{key}: is not for `schedule: hourly`; set `max_age` instead")
 
 
 def _with_defaults(pipeline: Node, defaults: Node) -> Node:

@@ -29,6 +29,7 @@ class Pipeline(Settings, frozen=True):
     max_empty_days: Days = 0
     may_repeat: bool = False
     depends_on: tuple[str, ...] = ()
+    sensitive: tuple[str, ...] = ()
     time_limit: Duration | None = None
     freshness: Freshness | None = Freshness()
     volume: Volume | None = Volume()

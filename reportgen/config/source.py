@@ -36,6 +36,11 @@ class Source(Settings, frozen=True):
                 raise ValueError(f"unknown `encoding` {quoted(self.encoding)}; try windows-1252, utf-16 or shift_jis")
 
     @property
+    def name(self) -> str:
+        """As a reader of the report should see it."""
+        return self.table or re.split(r"[/\\]", self.path.rstrip("/"))[-1]
+
+    @property
     def separator(self) -> str | None:
         return "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
 

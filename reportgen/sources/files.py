@@ -1,5 +1,6 @@
 """A source made of files. Each file is counted once, and again only when it changes."""
 
+import filecmp
 from collections.abc import Callable, Sequence
 from datetime import date
 
@@ -64,6 +65,12 @@ class FileTable(Table):
             return [part.fingerprint for part in self._relist()] != [part.fingerprint for part in self.parts]
         except CannotCheck:
             return True
+
+    def same_bytes(self, one: Part, other: Part) -> bool:
+        try:
+            return filecmp.cmp(one.path, other.path, shallow=False)
+        except OSError as error:
+            raise CannotCheck(f"{one.name} cannot be read: {error.strerror}") from error
 
     def null_counts(self, column: str, days: Sequence[date]) -> dict[date, int]:
         whole = {day: parts for day in days if (parts := self.parts_of(day)) and all(parts.values())}

@@ -72,6 +72,9 @@ class Table:
         """Whether what was read may have changed since the table was opened."""
         return False
 
+    def same_bytes(self, one: Part, other: Part) -> bool:
+        return False
+
     def null_counts(self, column: str, days: Sequence[date]) -> dict[date, int]:
         """NULLs on those days for which the count is known without a scan."""
         return {}

@@ -1,0 +1,109 @@
+"""The usual volume for a day, and the earlier days that it rests on."""
+
+import itertools
+from collections.abc import Iterable
+from datetime import date
+from fractions import Fraction
+from typing import NamedTuple
+
+from reportgen.checks.subject import Subject
+from reportgen.errors import CannotCheck
+from reportgen.measure.metrics import Total
+from reportgen.model import Outcome
+from reportgen.sources.engine import OutOfTime
+from reportgen.sources.layout import fold
+
+Figure = int | Fraction
+LIKE_DAYS = 4
+STOPPED = "a volume stop"
+
+
+class Baseline(NamedTuple):
+    median: Figure | None  # None with fewer than two days
+    used: dict[date, Figure]
+    left_out: dict[date, str]  # with the reason
+
+
+class Volumes:
+    """A pipeline's figure for any day: its rows or its total, up to the same hour."""
+
+    def __init__(self, subject: Subject, cut: int | None = None) -> None:
+        self.subject = subject
+        self.cut = cut
+        self.column = subject.pipeline.volume.sum if subject.pipeline.volume else None
+
+    def prepare(self, days: Iterable[date]) -> None:
+        """Measures these days in one scan."""
+        if self.column:
+            self.subject.probe.measure([Total(self.column)], days, self.cut)
+        elif self.cut is not None:
+            self.subject.probe.rows_by_hour(days)
+
+    def held(self, day: date) -> Figure:
+        """By the source alone."""
+        probe = self.subject.probe
+        if self.column:
+            return probe.value(Total(self.column), day, self.cut) or 0
+        return probe.row_count(day) if self.cut is None else sum(probe.rows_by_hour([day]).get(day, ())[: self.cut])
+
+    def recorded(self, day: date) -> Figure | None:
+        record = self.subject.past.get(day)
+        if not record or not record.rows or (record.partial and self.subject.pipeline.hourly and not record.hours):
+            return None
+        if self.column:
+            total = record.totals.get(fold(self.column))
+            return Fraction(total) if total and self.cut is None else None
+        return record.rows if self.cut is None else sum(record.hours[: self.cut]) if record.hours else None
+
+    def figure(self, day: date) -> Figure | None:
+        """None for a day with no rows, or none that can be read: absent is not zero."""
+        try:
+            return self.held(day) if self.subject.probe.row_count(day) else self.recorded(day)
+        except OutOfTime:
+            raise
+        except CannotCheck:
+            return None
+
+    def stands_stopped(self, day: date) -> bool:
+        """Whether history records the day as a volume stop, and it has not been reloaded since."""
+        if self.subject.recorded_fault(day, "volume") != Outcome.STOP:
+            return False
+        whole = Volumes(self.subject)
+        return whole.recorded(day) in (None, whole.figure(day))
+
+    def baseline(self, day: date) -> Baseline:
+        allowances, used, left_out = self.subject.allowances, {}, {}
+        start, like_days = allowances.start(day), self.subject.schedule.like_days(day)
+        wanted = list(itertools.islice(like_days, LIKE_DAYS))
+        self.prepare(wanted)
+        for like in wanted:  # grows as stopped days give their place to earlier ones
+            if like < start:
+                left_out[like] = "before the notes' `from` date"
+            elif like in allowances.excluded:
+                left_out[like] = "excluded by the notes"
+            elif self.stands_stopped(like):
+                left_out[like] = STOPPED
+                wanted.append(next(like_days))
+            elif (figure := self.figure(like)) is None:
+                left_out[like] = "no rows"
+            else:
+                used[like] = figure
+        return settle(used, left_out)
+
+    def smallest_recent(self, day: date) -> Figure | None:
+        """Of the previous seven days with rows, if there are three."""
+        sound = (earlier for earlier in self.subject.days_before(day) if not self.stands_stopped(earlier))
+        days = list(itertools.islice(sound, 7))
+        self.prepare(days)
+        figures = [figure for figure in map(self.figure, days) if figure is not None]
+        return min(figures) if len(figures) >= 3 else None
+
+
+def settle(figures: dict[date, Figure], left_out: dict[date, str]) -> Baseline:
+    """Leaves out the collapsed days, and takes the median of the rest."""
+    sizes = sorted(map(abs, figures.values()))
+    collapsed = {day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(figure) * 10 < sizes[-2]}
+    used = {day: figure for day, figure in figures.items() if day not in collapsed}
+    ordered, middle = sorted(used.values()), len(used) // 2
+    median = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None
+    return Baseline(median, used, left_out | collapsed)

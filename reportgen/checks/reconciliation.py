@@ -1,0 +1,161 @@
+"""Reconciliation: a day's total against the system of record's."""
+
+import itertools
+from collections.abc import Sequence
+from datetime import date
+from fractions import Fraction
+
+from reportgen.checks.subject import Period, Subject
+from reportgen.config.checks import Reconciliation
+from reportgen.config.settings import Pipeline
+from reportgen.errors import CannotCheck
+from reportgen.measure.metrics import Metric, RowCount, Total
+from reportgen.measure.probe import Probe
+from reportgen.model import Check, Fact, Outcome, Point
+from reportgen.schedule import DAY
+from reportgen.sources.engine import OutOfTime
+from reportgen.words import count, listed, number, percent, rounded
+
+KIND = "reconciliation"
+LONGEST_DRIFT = 28
+
+
+def gap(ours: Fraction, theirs: Fraction) -> Fraction | None:
+    """In percent. None against zero, where only an amount can be given."""
+    return (ours - theirs) * 100 / abs(theirs) if theirs else None if ours else Fraction(0)
+
+
+def grade(found: Fraction | None, limits: Reconciliation) -> Outcome:
+    if found is None or abs(found) > max(limits.tolerance, limits.stop_at):
+        return Outcome.STOP
+    return Outcome.WARN if abs(found) > limits.tolerance else Outcome.PASS
+
+
+class Sides:
+    """Our figure and the ledger's, for any day."""
+
+    def __init__(self, subject: Subject, period: Period) -> None:
+        assert subject.pipeline.reconciliation
+        self.subject = subject
+        self.settings = subject.pipeline.reconciliation
+        ledger = self.settings.against
+        table = subject.other_table(ledger.source, ledger.day)
+        self.dated = ledger.day is not None
+        self.ledger = Probe(table, hour_column=table.day_column) if self.dated else Probe(None, (period.day, table))
+        self.day, self.cut = period.day, period.cut
+        timed = self.ledger.census(period.day - DAY * 8).timed
+        if not self.dated:
+            self.cut = None
+        elif self.cut is not None and not timed and not period.at_gate:  # it has no figure for part of a day
+            self.day, self.cut = period.day - DAY, None
+        elif not timed:
+            self.cut = None
+        self._our_metric, self._their_metric = _metric(self.settings.sum), _metric(ledger.sum)
+
+    def ours(self, day: date) -> Fraction:
+        return Fraction(self.subject.probe.value(self._our_metric, day, self.cut) or 0)
+
+    def theirs(self, day: date) -> Fraction:
+        if failure := self.ledger.census(day).unreadable.get(day):
+            raise failure
+        figure = self.ledger.value(self._their_metric, day, self.cut) if self.ledger.row_count(day) else None
+        if figure is None:
+            raise CannotCheck(f"{self.settings.against.source.name} has no figure for {day}")
+        return Fraction(figure)
+
+    def their_figures(self, days: Sequence[date]) -> dict[date, Fraction]:
+        """Of those days that have one."""
+        self.ledger.measure([self._their_metric], days, self.cut)
+        figures = {}
+        for day in days:
+            try:
+                figures[day] = self.theirs(day)
+            except OutOfTime:
+                raise
+            except CannotCheck:
+                continue
+        return figures
+
+    def earlier_gaps(self, sign: bool) -> dict[date, Fraction]:
+        """Back to the day on which the gap last had the other sign, or none; nearest first."""
+        gaps: dict[date, Fraction] = {}
+        held = filter(self.subject.probe.row_count, self.subject.days_before(self.day))
+        for size in (3, LONGEST_DRIFT - 3):  # most runs are short, and each day is a scan
+            days = list(itertools.islice(held, size))
+            theirs = self.their_figures(days)
+            self.subject.probe.measure([self._our_metric], theirs, self.cut)
+            for day in days:
+                try:
+                    found = gap(self.ours(day), theirs[day]) if day in theirs else None
+                except CannotCheck:
+                    found = None
+                if not found or (found > 0) != sign:
+                    return gaps
+                gaps[day] = found
+        return gaps
+
+
+def metrics(subject: Subject, period: Period) -> list[Metric[object]]:
+    assert subject.pipeline.reconciliation
+    return [_metric(subject.pipeline.reconciliation.sum)]
+
+
+def judge(subject: Subject, period: Period) -> list[Check]:
+    sides = Sides(subject, period)
+    limits, day = sides.settings, sides.day
+    if period.at_gate and period.cut is not None and sides.dated and sides.cut is None:
+        summary = "The system of record has whole days only, and this day is not over."
+        return [subject.check(KIND, day, Outcome.NOT_ASSESSED, summary, brief="day not over")]
+    if day != period.day and not subject.probe.row_count(day):
+        return [subject.check(KIND, day, Outcome.NOT_ASSESSED, "There is no whole day to compare.", brief="no whole day")]
+    ours, theirs = sides.ours(day), sides.theirs(day)
+    found = gap(ours, theirs)
+    outcome, marks = grade(found, limits), (limits.tolerance, limits.stop_at)
+    what = f"Total {limits.sum}" if limits.sum else "The count of rows"
+    what += f" for {day}" if day != period.day else ""
+    figures = f"{number(ours)} against {number(theirs)}"
+    if found is None:
+        summary, brief = f"{what} is {figures} in the system of record", f"{number(ours)} against 0"
+    elif found:
+        summary = f"{what} is {percent(abs(found), *marks)} {'above' if found > 0 else 'below'} the system of record"
+        summary, brief = f"{summary} ({figures})", percent(found, *marks, signed=True)
+    else:
+        summary, brief = f"{what} matches the system of record, at {number(ours)}", "matches"
+    evidence: tuple[Fact, ...] = ()
+    trend: tuple[Point, ...] = ()
+    if found and outcome != Outcome.PASS:
+        summary += f"; the limit is ±{percent(limits.tolerance)}"
+        run = dict(sorted(sides.earlier_gaps(found > 0).items())) if period.explain and sides.dated else {}
+        if run := run and run | {day: found}:
+            sizes = [abs(each) for each in run.values()]
+            course = "widening" if sizes[-1] > sizes[-2] else "narrowing" if sizes[-1] < sizes[-2] else "steady"
+            shown = ", ".join(percent(size, *marks) for size in sizes[-7:])
+            summary += f". It has been on that side for {count(len(run), 'day')} running and is {course}: {shown}"
+            recent = list(run.items())[-7:]
+            evidence = (Fact("Drift", listed(f"{each} ({percent(n, *marks, signed=True)})" for each, n in recent)),)
+            band = float(limits.tolerance)
+            trend = tuple(Point(each, float(rounded(n)), -band, band) for each, n in run.items())
+    check = subject.check(
+        KIND,
+        day,
+        outcome,
+        f"{summary}.",
+        value=None if found is None else float(rounded(found, *marks)),
+        threshold=float(limits.tolerance),
+        unit="percent",
+        brief=brief,
+        evidence=evidence,
+        trend=trend,
+    )
+    return [subject.allowances.waived(check, period.on, found)]
+
+
+def describe(pipeline: Pipeline) -> str:
+    limits = pipeline.reconciliation
+    assert limits
+    stop = percent(max(limits.tolerance, limits.stop_at))
+    return f"within ±{percent(limits.tolerance)} of the system of record, and a stop beyond ±{stop}"
+
+
+def _metric(column: str | None) -> Metric[Fraction | int | None]:
+    return Total(column) if column else RowCount()

@@ -1,0 +1,1 @@
+"""The jobs, each a short sequence of the steps that the other packages provide."""

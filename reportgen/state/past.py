@@ -1,0 +1,63 @@
+"""What earlier runs recorded about one pipeline's days."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+
+import msgspec
+
+from reportgen.model import Outcome
+
+
+class DayRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    day: date
+    rows: int
+    totals: dict[str, str] = {}  # by column, as exact fractions
+    hours: tuple[int, ...] = ()  # rows in each hour, for an hourly pipeline
+    # The rest is known only of a day that was judged, rather than just counted.
+    signature: str | None = None  # changes when the day's data or its ledger figure does
+    partial: bool = False
+    stopped: bool = False  # after waivers
+    faults: dict[str, Outcome] = {}  # warns and stops before waivers, by `fault_key`
+    baseline_from: date | None = None  # the `from` note that those faults were judged under
+    missing: dict[str, int] = {}  # for each column that the day had
+    undated: int | None = None  # in the whole source, when this was the day being reported on
+
+
+def fault_key(kind: str, column: str | None = None) -> str:
+    return f"{kind}.{column.strip().casefold()}" if column else kind
+
+
+class Past:
+    """`load` gives the next few records before a day, newest first, so that only what is used is read."""
+
+    def __init__(self, load: Callable[[date], list[DayRecord]] | None = None) -> None:
+        self._load = load
+        self._records: dict[date, DayRecord] = {}
+        self._loaded_since = date.max
+
+    def get(self, day: date) -> DayRecord | None:
+        while day < self._loaded_since and self._load_more():
+            pass
+        return self._records.get(day)
+
+    def latest(self, before: date, wanted: Callable[[DayRecord], object] = bool) -> DayRecord | None:
+        while True:
+            found = [day for day, record in self._records.items() if day < before and wanted(record)]
+            if found:
+                return self._records[max(found)]
+            if not self._load_more():
+                return None
+
+    def add(self, records: Iterable[DayRecord]) -> None:
+        """Remembers without storing, for a replay."""
+        self._records.update((record.day, record) for record in records)
+
+    def _load_more(self) -> bool:
+        records = self._load(self._loaded_since) if self._load else []
+        for record in records:
+            self._records.setdefault(record.day, record)
+        if records:
+            self._loaded_since = records[-1].day
+        else:
+            self._load = None
+        return bool(records)
