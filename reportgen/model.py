@@ -50,6 +50,10 @@ class Reliance(StrEnum):
     def rank(self) -> int:
         return _RELIANCE_RANKS[self]
 
+    @property
+    def label(self) -> str:
+        return _RELIANCE_LABELS[self]
+
     @staticmethod
     def worst(reliances: Iterable["Reliance"]) -> "Reliance":
         return max(reliances, key=lambda reliance: reliance.rank, default=Reliance.RELIABLE)
@@ -57,6 +61,13 @@ class Reliance(StrEnum):
 
 _OUTCOME_RANKS = {outcome: rank for rank, outcome in enumerate(Outcome)}
 _RELIANCE_RANKS = {reliance: rank for rank, reliance in enumerate(Reliance)}
+_RELIANCE_LABELS = {
+    Reliance.RELIABLE: "Reliable",
+    Reliance.DATED: "Behind, not wrong",
+    Reliance.CAVEAT: "Use with care",
+    Reliance.UNKNOWN: "Could not be checked",
+    Reliance.UNRELIABLE: "Do not rely",
+}
 
 
 class Fact(msgspec.Struct, frozen=True):
@@ -101,6 +112,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float | None = None
     unit: str | None = None
     summary: str  # a whole sentence, with the figures
+    gist: str = ""  # a shorter sentence for the first table, where the summary is too long for it
     brief: str = ""  # a few words for a table cell
     slice: Slice | None = None
     waiver: Waived | None = None
@@ -152,6 +164,7 @@ class PipelineReport(msgspec.Struct, frozen=True, kw_only=True):
     status: Status
     reliance: Reliance
     origin: str | None = None  # the upstream pipeline whose worse reliance this one takes
+    follows: str | None = None  # the upstream pipeline whose incident explains all that is amiss with this one
     expected_day: dt.date | None = None
     data_as_of: dt.date | None = None
     arrived_at: dt.datetime | None = None
@@ -159,6 +172,33 @@ class PipelineReport(msgspec.Struct, frozen=True, kw_only=True):
     checks: tuple[Check, ...] = ()
     cells: tuple[Cell, ...] = ()  # one for each of `Report.check_kinds`
     section: Section | None = None
+
+    @property
+    def arrived(self) -> bool:
+        return self.status not in (Status.STALE, Status.FAILED_CLOSED)
+
+    @property
+    def routine(self) -> bool:
+        """Whether there is nothing at all to tell."""
+        return (
+            self.reliance == Reliance.RELIABLE
+            and not self.section
+            and all(c.outcome == Outcome.PASS for c in self.checks)
+        )
+
+    @property
+    def volume(self) -> Check | None:
+        return next((check for check in self.checks if check.kind == "volume"), None)
+
+    @property
+    def told(self) -> list[Check]:
+        """The findings that its section sets out. A stop already says why the day has not arrived."""
+        stopped = self.status == Status.FAILED_CLOSED and self.section and self.section.stops
+        return [check for check in self.findings if not (stopped and check.kind == "freshness")]
+
+    @property
+    def problems(self) -> list[Check]:
+        return [check for check in self.findings if check.outcome.is_problem]
 
     @property
     def findings(self) -> list[Check]:
@@ -244,6 +284,11 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
         """The pipelines that have a section: the gate's stops, then the rest worst first."""
         told = [pipeline for pipeline in self.pipelines if pipeline.section]
         return sorted(told, key=lambda p: (p.status != Status.FAILED_CLOSED, -p.reliance.rank, p.origin is not None))
+
+    @property
+    def charted(self) -> bool:
+        """Whether pipelines that passed have charts too."""
+        return any(p.volume and p.volume.trend and p.volume.outcome == Outcome.PASS for p in self.pipelines)
 
     @property
     def complete(self) -> bool:

@@ -1,7 +1,7 @@
 """Figures and lists as a reader outside engineering expects to see them."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -46,6 +46,10 @@ def duration(length: timedelta) -> str:
         return count(int(length.total_seconds()), "second")
     parts = [(minutes // 1440, "day"), (minutes // 60 % 24, "hour"), (minutes % 60, "minute")]
     return " ".join([count(amount, unit) for amount, unit in parts if amount][:2])
+
+
+def clock(moment: datetime, today: date) -> str:
+    return f"{moment:%H:%M}" if moment.date() == today else f"{moment:%H:%M on %Y-%m-%d}"
 
 
 def listed(items: Iterable[object], most: int = 8, joiner: str = "and") -> str:

@@ -76,7 +76,9 @@ def _stopped_days(subject: Subject, period: Period, days: list[date]) -> tuple[l
     reasons, rejudged = {}, []
     for day in days:
         # Volume costs no scan, so even a day from before the first run is held to that.
-        checks = batch.judge(subject, periods[day], batch.KINDS if day in again else () if day in signatures else ["volume"])
+        checks = batch.judge(
+            subject, periods[day], batch.KINDS if day in again else () if day in signatures else ["volume"]
+        )
         if day < subject.allowances.start(period.on):
             checks = [check for check in checks if check.kind not in ("volume", "nulls")]
         record, stops = past.get(day), [check.summary for check in checks if check.outcome == Outcome.STOP]

@@ -11,7 +11,7 @@ from reportgen.measure.metrics import Newest
 from reportgen.model import Check, Outcome
 from reportgen.schedule import DAY
 from reportgen.sources.engine import OutOfTime
-from reportgen.words import count, duration
+from reportgen.words import clock, count, duration
 
 KIND = "freshness"
 HOUR = timedelta(hours=1)
@@ -95,15 +95,13 @@ def _newest(subject: Subject, column: str, day: date, not_after: datetime) -> da
     return stamps.newest and stamps.newest.astimezone(subject.as_of.tzinfo)
 
 
-def _clock(moment: datetime, today: date) -> str:
-    return f"{moment:%H:%M}" if moment.date() == today else f"{moment:%H:%M on %Y-%m-%d}"
-
-
 def _of_day(subject: Subject, expected: date, may_be_empty: bool) -> Arrival:
     today = subject.as_of.date()
     period = Period(expected, today)
     if may_be_empty and is_allowed_empty(subject, expected, expected):
-        summary = f"{expected} has no rows, which is allowed for {count(subject.pipeline.max_empty_days, 'day')} running."
+        summary = (
+            f"{expected} has no rows, which is allowed for {count(subject.pipeline.max_empty_days, 'day')} running."
+        )
         check = subject.check(KIND, expected, Outcome.PASS, summary, brief="empty, as allowed")
         return Arrival(expected, True, period, check, empty=True)
     try:
@@ -150,7 +148,7 @@ def _on_arrival(subject: Subject, day: date, at: datetime | None) -> Check:
     due, today = subject.schedule.due, subject.as_of.date()
     if at is None:
         return subject.check(KIND, day, Outcome.PASS, f"The data for {day} has arrived.", brief="arrived")
-    summary, brief = f"The data for {day} arrived at {_clock(at, today)}", _clock(at, today)
+    summary, brief = f"The data for {day} arrived at {clock(at, today)}", clock(at, today)
     late = at.timestamp() - datetime.combine(subject.schedule.run_date(day), due, at.tzinfo).timestamp() if due else 0
     if late > 0:
         summary += f", {duration(timedelta(seconds=late))} after it was due at {due:%H:%M}."
@@ -160,7 +158,7 @@ def _on_arrival(subject: Subject, day: date, at: datetime | None) -> Check:
 
 def _not_arrived(subject: Subject, expected: date, held: date | None) -> Check:
     due = subject.schedule.due
-    when = due and _clock(datetime.combine(subject.schedule.run_date(expected), due), subject.as_of.date())
+    when = due and clock(datetime.combine(subject.schedule.run_date(expected), due), subject.as_of.date())
     summary = f"The data for {expected}{f', due at {when},' if when else ''} has not arrived; "
     summary += f"the latest is for {held}." if held else "the source holds no earlier rows either."
     return subject.check(KIND, expected, Outcome.WARN, summary, brief="not arrived")
@@ -170,13 +168,13 @@ def _by_age(subject: Subject, expected: date, newest: datetime | None, period: P
     if newest is None:
         return Arrival(expected, False, None, _not_arrived(subject, expected, None))
     most = subject.pipeline.freshness.max_age if subject.pipeline.freshness else timedelta.max
-    age, clock = timedelta(seconds=subject.as_of.timestamp() - newest.timestamp()), _clock(newest, subject.as_of.date())
-    summary = f"The newest data is from {clock}"
+    age, when = timedelta(seconds=subject.as_of.timestamp() - newest.timestamp()), clock(newest, subject.as_of.date())
+    summary = f"The newest data is from {when}"
     if age <= most:
-        check = subject.check(KIND, expected, Outcome.PASS, f"{summary}.", brief=clock)
+        check = subject.check(KIND, expected, Outcome.PASS, f"{summary}.", brief=when)
     else:
         summary += f", {duration(age)} ago; the limit is {duration(most)}."
-        check = subject.check(KIND, expected, Outcome.WARN, summary, brief=f"nothing since {clock}")
+        check = subject.check(KIND, expected, Outcome.WARN, summary, brief=f"nothing since {when}")
     return Arrival(expected, age <= most, period, check, newest)
 
 

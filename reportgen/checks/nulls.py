@@ -187,7 +187,10 @@ def _named(found: Slice) -> str:
 
 
 def _slice_evidence(found: Slice, missing: int, rows: int, limits: Limits) -> list[Fact]:
-    inside, outside = Fraction(100 * found.missing, found.rows), Fraction(100 * (missing - found.missing), rows - found.rows)
+    inside, outside = (
+        Fraction(100 * found.missing, found.rows),
+        Fraction(100 * (missing - found.missing), rows - found.rows),
+    )
     return [
         Fact("In the slice", f"{percent(inside, places=1)} of its {count(found.rows, 'row')} are missing it."),
         Fact("Outside it", f"{percent(outside, limits.warn)} are, within the limit of {percent(limits.warn)}."),
@@ -198,4 +201,6 @@ def _trend(subject: Subject, day: date, column: str, rate: Fraction, limit: Frac
     days = [day - DAY * back for back in range(HISTORY_DAYS, 0, -1)]
     subject.probe.measure_missing([column], days)
     rates = {earlier: _rate_on(subject, earlier, column)[0] for earlier in days} | {day: rate}
-    return tuple(Point(each, None if n is None else round(float(n), 4), 0, round(float(limit), 4)) for each, n in rates.items())
+    return tuple(
+        Point(each, None if n is None else round(float(n), 4), 0, round(float(limit), 4)) for each, n in rates.items()
+    )

@@ -107,7 +107,9 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         summary = "The system of record has whole days only, and this day is not over."
         return [subject.check(KIND, day, Outcome.NOT_ASSESSED, summary, brief="day not over")]
     if day != period.day and not subject.probe.row_count(day):
-        return [subject.check(KIND, day, Outcome.NOT_ASSESSED, "There is no whole day to compare.", brief="no whole day")]
+        return [
+            subject.check(KIND, day, Outcome.NOT_ASSESSED, "There is no whole day to compare.", brief="no whole day")
+        ]
     ours, theirs = sides.ours(day), sides.theirs(day)
     found = gap(ours, theirs)
     outcome, marks = grade(found, limits), (limits.tolerance, limits.stop_at)
@@ -121,6 +123,7 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         summary, brief = f"{summary} ({figures})", percent(found, *marks, signed=True)
     else:
         summary, brief = f"{what} matches the system of record, at {number(ours)}", "matches"
+    gist = f"{summary}."
     evidence: tuple[Fact, ...] = ()
     trend: tuple[Point, ...] = ()
     if found and outcome != Outcome.PASS:
@@ -143,6 +146,7 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         value=None if found is None else float(rounded(found, *marks)),
         threshold=float(limits.tolerance),
         unit="percent",
+        gist=gist if outcome != Outcome.PASS else "",
         brief=brief,
         evidence=evidence,
         trend=trend,

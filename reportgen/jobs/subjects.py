@@ -15,6 +15,7 @@ from reportgen.errors import CannotCheck
 from reportgen.measure.probe import Probe
 from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine, OutOfTime, Session
+from reportgen.sources.listing import NoFiles
 from reportgen.sources.opening import Opener
 from reportgen.sources.table import Table
 from reportgen.state.past import Past
@@ -43,10 +44,20 @@ class Sources:
     def own(self) -> Table:
         table = self.table(self.pipeline.source, self.pipeline.day)
         stamps, volume, reconciliation = self.pipeline.freshness, self.pipeline.volume, self.pipeline.reconciliation
-        times, totals = [table.day_column, stamps and stamps.column], [volume and volume.sum, reconciliation and reconciliation.sum]
+        times, totals = (
+            [table.day_column, stamps and stamps.column],
+            [volume and volume.sum, reconciliation and reconciliation.sum],
+        )
         table.readings.surveyor.expected = [(column, "time") for column in times if isinstance(column, str)]
         table.readings.surveyor.expected += [(column, "number") for column in totals if isinstance(column, str)]
         return table
+
+    def own_if_any(self) -> Table | None:
+        """None before the pipeline's first batch is published."""
+        try:
+            return self.own()
+        except NoFiles:
+            return None
 
     def subject(self, probe: Probe, as_of: datetime, past: Past, live: bool) -> Subject:
         """`live` says whether the `day` column holds times of day."""

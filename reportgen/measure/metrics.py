@@ -130,7 +130,9 @@ class Newest(OfColumn[Stamps]):
 
     def sql(self, rows: Rows) -> list[str]:
         clock = rows.clock(self.column)
-        stamp = f"CASE WHEN {clock.sql} <= {clock.at(self.not_after)} THEN {clock.sql} END" if self.not_after else clock.sql
+        stamp = (
+            f"CASE WHEN {clock.sql} <= {clock.at(self.not_after)} THEN {clock.sql} END" if self.not_after else clock.sql
+        )
         return [f"epoch_us(max({stamp}))", *_unreadable(rows, self.column, clock.sql, lambda c: c.is_time)]
 
     def store(self, values: Sequence[Any], rows: Rows) -> Sequence[Any]:

@@ -86,11 +86,7 @@ class Probe:
     def measure(self, metrics: Iterable[Metric[Any]], days: Iterable[date], cut: int | None = None) -> None:
         """Takes whatever is not yet known, in one scan. A failure is kept for `value` to raise."""
         keyed = {self._key(metric, cut): metric for metric in metrics}
-        wanted = {
-            day: keys
-            for day in sorted(days)
-            if self.row_count(day) and (keys := self._wanted(keyed, day))
-        }
+        wanted = {day: keys for day in sorted(days) if self.row_count(day) and (keys := self._wanted(keyed, day))}
         for group in grouped(list(wanted), lambda day: (self._locate(day)[0], wanted[day])):
             self._scan({key: keyed[key] for key in wanted[group[0]]}, group, cut)
 
@@ -103,7 +99,9 @@ class Probe:
                 if counts := self.table.null_counts(column, wanted):
                     rows = self.rows(list(counts))
                     # As a filter this is tested on each row group's dictionary, and nearly all are skipped.
-                    blanks = dict(rows.query(f"SELECT _day, count(*) FROM day_rows WHERE {rows.blank(column)} GROUP BY 1"))
+                    blanks = dict(
+                        rows.query(f"SELECT _day, count(*) FROM day_rows WHERE {rows.blank(column)} GROUP BY 1")
+                    )
                     for day, nulls in counts.items():
                         self._known(day)[key] = [nulls + blanks.get(day.toordinal(), 0)]
         self.measure(map(Missing, columns), days)

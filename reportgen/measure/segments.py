@@ -17,7 +17,9 @@ class Segment(NamedTuple):
     marked: int
 
 
-def by_value(select: Callable[[], Rows], columns: Sequence[str], mark: Callable[[Rows], str]) -> dict[str, list[Segment]]:
+def by_value(
+    select: Callable[[], Rows], columns: Sequence[str], mark: Callable[[Rows], str]
+) -> dict[str, list[Segment]]:
     """For each column with up to 1,000 values: the rows of each that is not missing, and how many meet `mark`."""
     rows = select()
     columns = [name for name in columns if len(rows.variants(name)) and rows.column(name).type != "NESTED"]

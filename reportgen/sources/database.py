@@ -25,7 +25,10 @@ class DuckDBReader(Reader):
             raise CannotCheck(f"{part.name} is a database; set `table` on the source")
         database = session.engine.attach(part.path)
         tables = {
-            name if schema == "main" else f"{schema}.{name}": (f"{database}.{identifier(schema)}.{identifier(name)}", kind)
+            name if schema == "main" else f"{schema}.{name}": (
+                f"{database}.{identifier(schema)}.{identifier(name)}",
+                kind,
+            )
             for schema, name, kind in session.query(f"""
                 SELECT table_schema, table_name, table_type FROM information_schema.tables
                 WHERE lower(table_catalog) = {literal(database[1:-1].replace('""', '"'))}""")

@@ -53,7 +53,9 @@ def find(source: Source, day: Day, folder: Path) -> list[Part]:
 
 def _is_bookkeeping(name: str) -> bool:
     """What Spark, Delta Lake and Excel leave beside data."""
-    return bool(re.search(r"(^|[/\\])(~\$|_SUCCESS|_temporary|_delta_log|_(common_)?metadata|_committed|_started)", name))
+    return bool(
+        re.search(r"(^|[/\\])(~\$|_SUCCESS|_temporary|_delta_log|_(common_)?metadata|_committed|_started)", name)
+    )
 
 
 def describe(name: str, source: Source, day: Day, folder: Path) -> Part | None:
@@ -70,7 +72,14 @@ def describe(name: str, source: Source, day: Day, folder: Path) -> Part | None:
         raise CannotCheck(f"{name} cannot be read: {error.strerror}") from error
     keys = hive_keys(name)
     return Part(
-        name, path, format_, fingerprint(path, format_), status.st_size, status.st_mtime, keys, named_day(name, keys, day)
+        name,
+        path,
+        format_,
+        fingerprint(path, format_),
+        status.st_size,
+        status.st_mtime,
+        keys,
+        named_day(name, keys, day),
     )
 
 

@@ -107,7 +107,9 @@ class Readings:
             if not found.forms:
                 typed.append("NULL")
             elif found.complete and "padded" not in found.forms:
-                typed.append(f"TRY_CAST({column.sql} AS HUGEINT)" if found.forms == ("whole",) else self._number(part, name))
+                typed.append(
+                    f"TRY_CAST({column.sql} AS HUGEINT)" if found.forms == ("whole",) else self._number(part, name)
+                )
             elif not found.complete and surveyor.found(part, name, "time").complete:
                 typed.append(self._time(part, name)[0])
             else:

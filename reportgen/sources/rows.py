@@ -110,7 +110,11 @@ class Rows:
             for group in grouped(range(len(parts)), reading_of)
         ]
         union = "\nUNION ALL\n".join(selects)
-        return f"(SELECT * FROM ({union}) AS day_rows WHERE {' AND '.join(self._conditions)})" if self._conditions else f"({union})"
+        return (
+            f"(SELECT * FROM ({union}) AS day_rows WHERE {' AND '.join(self._conditions)})"
+            if self._conditions
+            else f"({union})"
+        )
 
     def _select(self, indexes: list[int], clock: Clock | None, named: str) -> str:
         parts, where = [self._parts[index] for index in indexes], self._reader.source.where

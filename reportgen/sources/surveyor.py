@@ -64,7 +64,9 @@ class Surveyor:
             use, _, name = key.partition(":")
             witnesses = self.parts[-WITNESSES:]
             unreadable = self.reader.each(witnesses, lambda _: None)
-            self._survey([part for part in witnesses if part not in unreadable], name, "time" if use == "time" else "number")
+            self._survey(
+                [part for part in witnesses if part not in unreadable], name, "time" if use == "time" else "number"
+            )
             surveys = (self.reader.cache.file(part.fingerprint).surveys.get(key) for part in witnesses)
             certain = {survey.conventions[0] for survey in surveys if survey and len(survey.conventions) == 1}
             self._borrowed[key] = certain.pop() if len(certain) == 1 else ""

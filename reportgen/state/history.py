@@ -74,7 +74,11 @@ class History:
         with self._transaction() as database:
             database.executemany(
                 "INSERT OR REPLACE INTO days VALUES (?, ?, ?, ?)",
-                ((name, each.day.isoformat(), stamp, _json(each)) for name, records in days.items() for each in records),
+                (
+                    (name, each.day.isoformat(), stamp, _json(each))
+                    for name, records in days.items()
+                    for each in records
+                ),
             )
             for kind, bodies in results.items():
                 database.execute("DELETE FROM results WHERE kind = ? AND date = ?", (kind, stamp))

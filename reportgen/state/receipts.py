@@ -17,6 +17,8 @@ from reportgen.model import Check, Outcome
 SCHEMA = "reportgen.receipt.v1"
 MAX_BYTES = 16 * 2**20
 
+Decision = Literal["published", "stopped", "overridden"]
+
 
 class Alert(msgspec.Struct, frozen=True):
     to: str
@@ -31,7 +33,7 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     pipeline: str
     time: dt.datetime
     day: dt.date
-    decision: Literal["published", "stopped", "overridden"]
+    decision: Decision
     sha256: str | None = None
     candidate: str | None = None
     published_to: str | None = None

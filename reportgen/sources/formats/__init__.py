@@ -22,6 +22,8 @@ def load(name: str, source: Source, session: Session) -> Format:
     if name == "duckdb":
         raise CannotCheck("a DuckDB source is one file and a `table`")
     if name not in _MODULES:
-        raise CannotCheck("its suffix does not tell its format; set `format` on the source (and `table` for a database)")
+        raise CannotCheck(
+            "its suffix does not tell its format; set `format` on the source (and `table` for a database)"
+        )
     reader: type[Format] = importlib.import_module(f"{__name__}.{_MODULES[name]}").READER
     return reader(source, session)

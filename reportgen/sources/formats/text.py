@@ -23,10 +23,14 @@ def decoded(part: Part, source: Source) -> Iterator[tuple[Iterator[str], str]]:
     """The text in pieces, and the name of its encoding. Python's gzip, unlike DuckDB's, notices a cut-off file."""
     try:
         with gzip.open(part.path) if is_compressed(part) else Path(part.path).open("rb") as file:
-            pieces, encoding = webencodings.iter_decode(iter(lambda: file.read(2**17), b""), source.encoding_label, "strict")
+            pieces, encoding = webencodings.iter_decode(
+                iter(lambda: file.read(2**17), b""), source.encoding_label, "strict"
+            )
             yield pieces, encoding.name
     except UnicodeDecodeError as error:
-        raise CannotCheck(f"it is not {source.encoding} text; set `encoding` on the source, such as windows-1252") from error
+        raise CannotCheck(
+            f"it is not {source.encoding} text; set `encoding` on the source, such as windows-1252"
+        ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise CannotCheck(f"it is a cut-off or damaged gzip file ({error})") from error
 

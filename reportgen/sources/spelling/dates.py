@@ -27,7 +27,9 @@ _WORD_STEPS = [
 # %Y takes any number of digits, so each format with %y comes before its twin.
 _ONE_READING = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %m %d", "%Y %b %d", "%Y%m%d"]
 _BY_ORDER = {"dmy": ["%d %m %y", "%d %m %Y"], "mdy": ["%m %d %y", "%m %d %Y"], "ymd": ["%y %m %d"]}
-_MIGHT_BE_A_DATE = rf"(?i)^\s*([a-z]{{3,9}}\W+)?(\d{{1,4}}\W+\d\d?\W+\d|(19|20)\d{{6}}(\D|$)|(\d{{1,4}}\w*\W*)?({_MONTHS})\w*\W+\d)"
+_MIGHT_BE_A_DATE = (
+    rf"(?i)^\s*([a-z]{{3,9}}\W+)?(\d{{1,4}}\W+\d\d?\W+\d|(19|20)\d{{6}}(\D|$)|(\d{{1,4}}\w*\W*)?({_MONTHS})\w*\W+\d)"
+)
 _SERIAL = r"[3-6]\d{4}(\.\d+)?"  # a spreadsheet's count of days, 1982 to 2091
 _EPOCH = r"[12]\d{9}(\d{3}){0,3}(\.\d+)?"  # seconds since 1970, or milli-, micro- or nanoseconds
 
@@ -125,7 +127,9 @@ def _wall_time(text: str, forms: set[str], order: str, stated: str | None, has_t
         serial = f"TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST({text} AS DOUBLE) * 86400))"
         attempts.append(f"CASE WHEN regexp_full_match({text}, '{_SERIAL}') THEN {serial} END")
     if forms & {"epoch", "midnight"}:
-        attempts.append(f"CASE WHEN regexp_full_match({text}, '{_EPOCH}') THEN make_timestamp({_epoch_micros(text)}) END")
+        attempts.append(
+            f"CASE WHEN regexp_full_match({text}, '{_EPOCH}') THEN make_timestamp({_epoch_micros(text)}) END"
+        )
     return f"coalesce({', '.join(attempts)})"
 
 

@@ -1,0 +1,32 @@
+import argparse
+import sys
+from pathlib import Path
+
+from reportgen.cli.options import Exit, add_as_of, add_config, iso_date
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pipeline", metavar="PIPELINE")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the file that holds the batch")
+    add_config(parser)
+    add_as_of(parser)
+    parser.add_argument(
+        "--day", type=iso_date, metavar="D", help="default: the day that a run on the as-of date delivers"
+    )
+    parser.add_argument("--publish-to", metavar="PATH", help="where the batch goes if it is fit to read")
+    parser.add_argument("--override", metavar="REASON", help="publish through a stop; the report shows the reason")
+
+
+def execute(arguments: argparse.Namespace) -> Exit:
+    from reportgen.config.project import load
+    from reportgen.jobs.gate import gate_file
+    from reportgen.jobs.request import Request
+    from reportgen.render import terminal
+
+    project = load(arguments.config)
+    request = Request(project, arguments.pipeline, project.moment(arguments.as_of), arguments.day, arguments.override)
+    gated = gate_file(request, Path(arguments.candidate), arguments.publish_to and Path(arguments.publish_to))
+    print(terminal.decision(gated.receipt))
+    if gated.unfiled:
+        print(f"reportgen: {gated.unfiled}", file=sys.stderr)
+    return Exit.STOPPED if gated.receipt.decision == "stopped" else Exit.DONE

@@ -1,0 +1,48 @@
+import argparse
+import sys
+import time
+from pathlib import Path
+
+from reportgen.cli.options import Exit, add_as_of, add_config
+
+RELIANCES = ("reliable", "dated", "caveat", "unknown", "unreliable")
+QUIET_SECONDS = 2.0
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_config(parser)
+    add_as_of(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: the config's `output`")
+    parser.add_argument(
+        "--fail-on",
+        choices=RELIANCES,
+        metavar="LEVEL",
+        help=f"exit 1 at this reliance or worse: {', '.join(RELIANCES)}",
+    )
+
+
+def execute(arguments: argparse.Namespace) -> Exit:
+    from reportgen.config.project import load
+    from reportgen.jobs import daily
+    from reportgen.model import Reliance
+    from reportgen.render import terminal
+
+    project = load(arguments.config)
+    report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
+    print(terminal.first_table(report))
+    print(f"\nReport: {terminal.near((arguments.out or project.output) / str(report.date) / 'report.html')}")
+    if arguments.fail_on and report.summary.reliance.rank >= Reliance(arguments.fail_on).rank:
+        return Exit.STOPPED
+    return Exit.DONE if report.complete else Exit.INCOMPLETE
+
+
+class _Progress:
+    """Says nothing on a quick run."""
+
+    def __init__(self) -> None:
+        self.last = time.monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        if done < total and time.monotonic() - self.last > QUIET_SECONDS:
+            self.last = time.monotonic()
+            print(f"Checked {done:,} of {total:,} pipelines", file=sys.stderr, flush=True)

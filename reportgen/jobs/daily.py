@@ -1,0 +1,109 @@
+"""The daily run: check every pipeline, write the report, and remember it."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from pathlib import Path
+
+from msgspec.structs import replace as replace_field
+
+from reportgen.config.project import Project
+from reportgen.errors import CannotCheck, StateError
+from reportgen.jobs.assess import assess, unverified
+from reportgen.jobs.subjects import Sources, reading
+from reportgen.model import Report
+from reportgen.render import pages
+from reportgen.report import stops
+from reportgen.report.assemble import Previous, assemble
+from reportgen.schedule import DAY, Schedule
+from reportgen.sources.engine import Engine
+from reportgen.state import reports
+from reportgen.state.history import History
+from reportgen.state.receipts import Found, Receipts
+from reportgen.verdict import Assessment
+
+Progress = Callable[[int, int], None]  # pipelines done, and in all
+MOST_AT_ONCE = 8
+
+
+def run(project: Project, as_of: datetime, out: Path | None = None, progress: Progress | None = None) -> Report:
+    """Writes the report into `out/<date>/`."""
+    renderer = pages.Renderer.of(project)
+    with History(project.state) as history:
+        morning = Morning.begin(project, as_of, history)
+        found = morning.assess_all(progress)
+        report = assemble(project.config, project.notes, as_of, found, morning.previous, morning.receipts.faults)
+        try:
+            if not morning.history_fault:
+                history.record(as_of.date(), {name: each.records for name, each in found.items()}, reports.kept(report))
+        except StateError as error:
+            report = replace_field(report, faults=(*report.faults, f"this run was not recorded: {error}"))
+    pages.write(report, out or project.output, renderer)
+    return report
+
+
+@dataclass(frozen=True)
+class Morning:
+    """What is known before any data is read."""
+
+    project: Project
+    as_of: datetime
+    history: History
+    history_fault: StateError | None
+    previous: Previous | None
+    receipts: Found
+
+    @classmethod
+    def begin(cls, project: Project, as_of: datetime, history: History) -> "Morning":
+        previous, fault = None, None
+        try:
+            if time := reports.latest_time(history, as_of.date()):
+                previous = Previous(time, reports.pipelines(history, time.date(), time.date()).get(time.date(), {}))
+        except StateError as error:
+            fault = error
+        days = [Schedule(pipeline, live=True).expected(as_of) for pipeline in project.config.pipelines.values()]
+        since = min(*days, previous.as_of.date() if previous else date.max) - 2 * DAY
+        return cls(
+            project, as_of, history, fault, previous, Receipts(project.receipts, project.zone).read(since, as_of)
+        )
+
+    def assess_all(self, progress: Progress | None) -> dict[str, Assessment]:
+        config = self.project.config
+        # Under a memory limit, one pipeline must not fail because another holds the memory.
+        workers = 1 if config.memory_limit else min(MOST_AT_ONCE, (os.cpu_count() or 1) + 1)
+        with Engine(self.project.folder, config.memory_limit) as engine, ThreadPoolExecutor(workers) as pool:
+            try:
+                futures = {name: pool.submit(self._assess, name, engine) for name in config.pipelines}
+                for done, _ in enumerate(as_completed(futures.values()), 1):
+                    if progress:
+                        progress(done, len(futures))
+            except KeyboardInterrupt:
+                engine.cancelled = True
+                raise
+        return {name: future.result() for name, future in futures.items()}
+
+    def _assess(self, name: str, engine: Engine) -> Assessment:
+        receipts, today = self.receipts.by_pipeline.get(name, []), self.as_of.date()
+        latest = {receipt.day: receipt.decision for receipt in receipts}
+
+        def work(sources: Sources) -> Assessment:
+            subject = sources.published(self.as_of, self.history.past(name, today))
+            stopped = latest.get(subject.schedule.expected(self.as_of)) == "stopped"
+            return assess(subject, may_be_empty=not stopped and not self.receipts.faults)
+
+        try:
+            if self.history_fault:  # without it, a lasting fault could pass for normal
+                raise self.history_fault
+            found = reading(self.project, name, engine, work)
+        except (CannotCheck, StateError) as error:
+            found = unverified(name, self.project.pipeline(name), self.as_of, error)
+        since = self.previous.as_of if self.previous else self.as_of - DAY
+        told = stops.told(receipts, found.expected_day, since, today)
+        return replace(
+            found,
+            stops=told,
+            refused=latest.get(found.expected_day) == "stopped",
+            runs=found.runs + sum(not stop.overridden and stop.day == found.expected_day for stop in told),
+        )

@@ -1,0 +1,62 @@
+"""The gate: check one batch before anyone can read it, and publish it whole or not at all."""
+
+import hashlib
+import shutil
+from datetime import date
+from pathlib import Path
+
+from reportgen import atomic
+from reportgen.errors import CannotCheck, UsageError
+from reportgen.jobs import destination
+from reportgen.jobs.candidate import judge_file
+from reportgen.jobs.request import Gated, Request
+from reportgen.jobs.subjects import reading
+from reportgen.sources.engine import Engine
+from reportgen.state.history import History
+from reportgen.state.receipts import Receipt
+
+
+def gate_file(request: Request, candidate: Path, publish_to: Path | None = None, label: str | None = None) -> Gated:
+    """Raises UsageError, with nothing written, where publishing would lose data."""
+    project = request.project
+    if not candidate.is_file():
+        raise UsageError(f"the candidate {candidate} is not a file")
+    if publish_to:
+        destination.require_fit(candidate, publish_to, project.pipeline(request.pipeline))
+    with Engine(project.folder, project.config.memory_limit) as engine, History(project.state) as history:
+        # A private copy, so that the bytes that are checked are the bytes that are published.
+        copy = Path(shutil.copyfile(candidate, engine.scratch_file("".join(candidate.suffixes[-2:]))))
+        judged = judge_file(request, engine, history, copy, candidate, publish_to)
+        with copy.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        target = publish_to and destination.shown(publish_to, project.folder)
+        receipt = request.receipt(judged, label or destination.shown(candidate, project.folder), sha256, target)
+        if publish_to and receipt.decision != "stopped":
+            _publish(request, engine, copy, publish_to, receipt)
+            return Gated(receipt)
+        if publish_to:
+            _require_replaceable(request, engine, publish_to, judged.day)
+    return request.file(receipt)
+
+
+def _publish(request: Request, engine: Engine, checked: Path, publish_to: Path, receipt: Receipt) -> None:
+    """The receipt goes first: one whose batch never landed shows as stale, where the reverse would hide an override."""
+    with destination.lock(request.project, publish_to):
+        _require_replaceable(request, engine, publish_to, receipt.day)
+        with atomic.replacing(publish_to) as draft, checked.open("rb") as source:
+            shutil.copyfileobj(source, draft)
+            draft.flush()
+            request.file(receipt)
+
+
+def _require_replaceable(request: Request, engine: Engine, path: Path, day: date) -> None:
+    try:
+        reading(
+            request.project,
+            request.pipeline,
+            engine,
+            lambda s: destination.require_only_day(s, path, day),
+            cached=False,
+        )
+    except CannotCheck as error:
+        raise UsageError(f"{path} is not replaced, since it cannot be told which days it holds: {error}") from error

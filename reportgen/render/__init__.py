@@ -1,0 +1,1 @@
+"""A Report as Markdown, HTML, JSON and terminal text."""
