@@ -101,6 +101,18 @@ class Waived(msgspec.Struct, frozen=True):
     until: dt.date
 
 
+class Conformity(msgspec.Struct, frozen=True, kw_only=True):
+    """How much of a field meets a named rule. The counts and the score are None where it was not assessed."""
+
+    name: str
+    dimension: str  # completeness, validity, consistency, freshness, uniqueness or accuracy
+    grain: str  # "rows", or an entity such as "customers"
+    words: str  # the rule itself
+    passed: int | None = None
+    of: int | None = None
+    score: float | None = None  # percent
+
+
 class Check(msgspec.Struct, frozen=True, kw_only=True):
     id: str = ""
     kind: str
@@ -115,6 +127,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     gist: str = ""  # a shorter sentence for the first table, where the summary is too long for it
     brief: str = ""  # a few words for a table cell
     slice: Slice | None = None
+    rule: Conformity | None = None
     waiver: Waived | None = None
     evidence: tuple[Fact, ...] = ()
     trend: tuple[Point, ...] = ()  # oldest first, in `unit`

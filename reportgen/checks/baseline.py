@@ -101,8 +101,10 @@ class Volumes:
 
 def settle(figures: dict[date, Figure], left_out: dict[date, str]) -> Baseline:
     """Leaves out the collapsed days, and takes the median of the rest."""
-    sizes = sorted(map(abs, figures.values()))
-    collapsed = {day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(figure) * 10 < sizes[-2]}
+    sizes = sorted(abs(Fraction(figure)) for figure in figures.values())
+    collapsed = {
+        day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(Fraction(figure)) * 10 < sizes[-2]
+    }
     used = {day: figure for day, figure in figures.items() if day not in collapsed}
     ordered, middle = sorted(used.values()), len(used) // 2
     median = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None

@@ -113,7 +113,7 @@ def _of_day(subject: Subject, expected: date, may_be_empty: bool) -> Arrival:
     if arrived:
         return Arrival(expected, True, period, _on_arrival(subject, expected, at), at)
     held = _last_published(subject, expected)
-    return Arrival(expected, False, held and Period(held, today), _not_arrived(subject, expected, held))
+    return Arrival(expected, False, Period(held, today) if held else None, _not_arrived(subject, expected, held))
 
 
 def _has_arrived(subject: Subject, period: Period) -> tuple[bool, datetime | None]:

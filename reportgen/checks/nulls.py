@@ -92,7 +92,8 @@ def describe(pipeline: Pipeline) -> str:
 
 def _earlier_columns(subject: Subject, day: date) -> dict[str, str]:
     """Those of recent days, and those whose absence is still a fault."""
-    layouts, columns = {}, {}
+    layouts = {}
+    columns: dict[str, str] = {}
     for earlier in itertools.islice(subject.days_before(day), HISTORY_DAYS):
         held = subject.probe.columns(earlier)
         layouts[id(held)] = held

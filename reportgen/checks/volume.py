@@ -20,13 +20,13 @@ def grade(figure: Figure, empty: bool, usual: Figure | None, smallest: Figure | 
     """`smallest` is the least of the previous seven days."""
     if empty:
         return Outcome.STOP
-    if usual is not None and abs(figure - usual) < limits.min_change:
+    if usual is not None and abs(Fraction(figure - usual)) < limits.min_change:
         return Outcome.PASS
     if smallest is not None and smallest > 0 and figure * 5 < smallest:
         return Outcome.STOP
     if usual is None:
         return Outcome.NOT_ASSESSED
-    change, allowed = abs(figure - usual) * 100, abs(usual) * limits.tolerance
+    change, allowed = abs(Fraction(figure - usual)) * 100, abs(Fraction(usual)) * limits.tolerance
     if change > allowed:
         return Outcome.WARN if usual and Fraction(1, 2) <= Fraction(figure) / usual < Fraction(7, 4) else Outcome.STOP
     return Outcome.WATCH if change * 5 > allowed * 3 else Outcome.PASS

@@ -16,6 +16,15 @@ from reportgen.version import __version__
 COMMANDS = {
     "run": "check every pipeline and write the day's report",
     "gate": "check one batch, and publish it only if it is fit to read",
+    "send": "deliver a report that is already written",
+    "explain": "show one pipeline's figures, baselines, SQL and failing rows",
+    "review": "write the handover for the last few days",
+    "score": "show the latest score cards",
+    "serve": "serve the reports and the scores, read-only",
+    "quarantine": "list, export or close the rows that the gate held back",
+    "evidence": "judge other tools' results for one route, and write its scorecard",
+    "init": "write a checks.yaml and notes.yaml for your own data",
+    "backtest": "replay the checks over past days",
     "validate": "list every problem in the config and the notes",
     "schema": "print the JSON Schema of checks.yaml or notes.yaml",
 }

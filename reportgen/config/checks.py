@@ -65,6 +65,8 @@ class Ledger(Settings, frozen=True):
     source: Source
     day: Day = None
     sum: str | None = None
+    key: tuple[str, ...] = ()  # its own names for the `key` and `by` columns, where they differ
+    by: tuple[str, ...] = ()
 
 
 class ReconciliationLimits(Settings, frozen=True):
@@ -81,6 +83,8 @@ class Reconciliation(ReconciliationLimits, frozen=True, kw_only=True):
 
     against: Ledger
     sum: str | None = None
+    key: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
 
 
 class Defaults(Settings, frozen=True):

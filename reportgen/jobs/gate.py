@@ -29,7 +29,7 @@ def gate_file(request: Request, candidate: Path, publish_to: Path | None = None,
         judged = judge_file(request, engine, history, copy, candidate, publish_to)
         with copy.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        target = publish_to and destination.shown(publish_to, project.folder)
+        target = destination.shown(publish_to, project.folder) if publish_to else None
         receipt = request.receipt(judged, label or destination.shown(candidate, project.folder), sha256, target)
         if publish_to and receipt.decision != "stopped":
             _publish(request, engine, copy, publish_to, receipt)

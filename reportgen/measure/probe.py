@@ -95,15 +95,14 @@ class Probe:
         for column in columns if self.table and len(columns) <= 4 else ():
             key = self._key(Missing(column), None)
             wanted = [day for day in days if self.row_count(day) and key not in self._known(day)]
-            if self.table and sum(map(self.row_count, wanted)) > WORTH_FOOTERS:
-                if counts := self.table.null_counts(column, wanted):
-                    rows = self.rows(list(counts))
-                    # As a filter this is tested on each row group's dictionary, and nearly all are skipped.
-                    blanks = dict(
-                        rows.query(f"SELECT _day, count(*) FROM day_rows WHERE {rows.blank(column)} GROUP BY 1")
-                    )
-                    for day, nulls in counts.items():
-                        self._known(day)[key] = [nulls + blanks.get(day.toordinal(), 0)]
+            large = sum(map(self.row_count, wanted)) > WORTH_FOOTERS
+            if self.table and large and (counts := self.table.null_counts(column, wanted)):
+                rows = self.rows(list(counts))
+                # As a filter this is tested on each row group's dictionary, and nearly all are skipped.
+                found = rows.query(f"SELECT _day, count(*) FROM day_rows WHERE {rows.blank(column)} GROUP BY 1")
+                blanks = {date.fromordinal(ordinal): blank for ordinal, blank in found}
+                for day, nulls in counts.items():
+                    self._known(day)[key] = [nulls + blanks.get(day, 0)]
         self.measure(map(Missing, columns), days)
 
     def by_day(self, key: str, days: Iterable[date], take: Callable[[list[date]], dict[date, T]]) -> dict[date, T]:

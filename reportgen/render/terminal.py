@@ -55,7 +55,7 @@ def decision(receipt: Receipt) -> str:
         check for check in receipt.checks if check.outcome != Outcome.PASS or check.kind in ("volume", "quarantine")
     ]
     rows = [(f"  {check.outcome.replace('_', ' ')}", check.kind, check.summary) for check in shown]
-    return "\n".join(filter(None, [plain(verdict), rows and table(rows)]))
+    return "\n".join(filter(None, [plain(verdict), table(rows) if rows else ""]))
 
 
 def near(path: Path) -> Path:

@@ -100,9 +100,9 @@ def _follows(entry: PipelineReport, upstreams: Sequence[PipelineReport]) -> str 
     own = {(check.kind, check.column, check.outcome) for check in entry.problems}
     for upstream in upstreams:
         theirs = {(check.kind, check.column, check.outcome) for check in upstream.problems}
-        if upstream.arrived == entry.arrived and entry.status != Status.UNVERIFIED and own <= theirs:
-            if not entry.arrived or upstream.data_as_of == entry.data_as_of:
-                return upstream.follows or upstream.name
+        same_day = not entry.arrived or upstream.data_as_of == entry.data_as_of
+        if upstream.arrived == entry.arrived and same_day and entry.status != Status.UNVERIFIED and own <= theirs:
+            return upstream.follows or upstream.name
     return None
 
 

@@ -149,9 +149,9 @@ class FileTable(Table):
         format_ = self.reader.format(parts[0])
         if isinstance(format_, Parquet) and column.is_time and not self.reader.source.where:
             for part, row_groups in format_.row_groups(parts, column).items():
-                if all(group.nulls == 0 and _same_day(clocks[part], group.low, group.high) for group in row_groups):
-                    for group in row_groups:
-                        count_bucket(tallies[part], clocks[part], group.high, group.rows)
+                if all(each.nulls == 0 and _same_day(clocks[part], each.low, each.high) for each in row_groups):
+                    for each in row_groups:
+                        count_bucket(tallies[part], clocks[part], each.high, each.rows)
                     parts.remove(part)
         named = self._named(parts)
         for group in grouped(parts, lambda part: (clocks[part], named[part])):

@@ -10,10 +10,10 @@ from reportgen.sources.layout import WRITTEN, Column, Part, fold
 from reportgen.sources.reader import Reader
 from reportgen.sources.spelling import dates, numbers
 from reportgen.sources.spelling.numbers import EXACT
-from reportgen.sources.sql import identifier, literal, literals
+from reportgen.sources.sql import identifier, literal
 from reportgen.sources.surveyor import Surveyor, as_text
 
-_SPACES = " \t\r\n\u00a0\u2007\u202f\u3000"
+_FENCE = "\x1f"  # the unit separator, which no null value holds
 _SQL_WORDS = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
 
 
@@ -25,9 +25,7 @@ class Readings:
         self.business = business
         self.zone = ZoneInfo(reader.source.timezone) if reader.source.timezone else business
         self.surveyor = Surveyor(reader, parts, self.missing)
-        tokens = sorted({"", "nan", *(token.strip().lower() for token in reader.source.null_values)})
-        self._tokens = literals(tokens)
-        self._first_letters = literal(_SPACES + "".join(token[:1] + token[:1].upper() for token in tokens))
+        self._tokens = sorted({"", "nan", *(token.strip().lower() for token in reader.source.null_values)})
 
     def blank(self, column: Column) -> str | None:
         """True of a value that is not NULL and yet is missing. None for a type that has no such values."""
@@ -35,10 +33,20 @@ class Readings:
             return f"isnan({column.sql})"
         if not column.is_text:
             return None
-        text = as_text(column)
-        is_token = f"list_contains({self._tokens}, lower(trim({text}, {literal(_SPACES)})))"
-        # Trimming is slow, and the first letter rules out nearly every value.
-        return f"(contains({self._first_letters}, left({text}, 1)) AND {is_token})"
+        text = spaced = as_text(column)
+        for code in (9, 10, 13):  # `trim` takes off every kind of space but these
+            spaced = f"replace({spaced}, chr({code}), ' ')"
+        # Unlike IN or a pattern, `contains` is worked out once for each entry of a Parquet dictionary.
+        tokens = literal(_FENCE + _FENCE.join(self._tokens) + _FENCE)
+        is_token = f"contains({tokens}, '{_FENCE}' || lower(trim({spaced})) || '{_FENCE}')"
+        # Trimming is slow, and the first letter rules out nearly every value. CASE skips work; AND would not.
+        firsts = sorted(
+            {letter for token in self._tokens if "!" <= token < "\xa0" for letter in (token[0], token[0].upper())}
+        )
+        ranges = "".join(
+            f" OR ({text} >= {literal(first)} AND {text} < {literal(chr(ord(first) + 1))})" for first in firsts
+        )
+        return f"CASE WHEN {text} < '!' OR {text} >= chr(160){ranges} THEN {is_token} ELSE false END"
 
     def missing(self, column: Column) -> str:
         blank = self.blank(column)

@@ -97,7 +97,7 @@ class Surveyor:
             classified = self._classify({example for _, shape, example in shapes if shape.startswith("?")}, use)
             classes: list[dict[str, str]] = [{} for _ in parts]
             for position, shape, example in sorted(shapes, key=lambda found: found[2], reverse=True):
-                classes[position][classified.get(example, shape)] = example
+                classes[position][classified.get(example) or shape] = example
             for part, found in zip(parts, classes, strict=True):
                 survey = SPELLINGS[use].summarise(found, reader.source, reader.layout(part))
                 reader.cache.file(part.fingerprint).surveys[f"{use}:{fold(name)}"] = survey

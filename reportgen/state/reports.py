@@ -27,7 +27,7 @@ def pipelines(history: History, first: dt.date, last: dt.date) -> dict[dt.date, 
 
 def latest_time(history: History, before: dt.date) -> dt.datetime | None:
     day = history.latest_date(REPORT, before)
-    return day and history.results(REPORT, Stamp, day, day)[day][""].as_of
+    return history.results(REPORT, Stamp, day, day)[day][""].as_of if day else None
 
 
 def _trimmed(pipeline: PipelineReport) -> PipelineReport:
