@@ -1,13 +1,33 @@
 """On which days a pipeline runs, and which day a run delivers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cache, cached_property
 
+from reportgen.config.calendar import WEEKDAYS
 from reportgen.config.settings import Pipeline
 
 DAY = timedelta(days=1)
 WEEK = timedelta(days=7)
+
+
+@cache
+def holidays_in(year: int, named: tuple[str, ...]) -> Mapping[date, str]:
+    """Each with its name, which is empty for one that is given as a date."""
+    found = {date.fromisoformat(each): "" for each in named if each.startswith(str(year))}
+    for place in filter(lambda each: each[:1].isalpha(), named):
+        import holidays
+
+        country, _, region = place.partition("-")
+        # Without a language, the names would follow the host's locale.
+        calendar = holidays.country_holidays(country, region or None, year, language="en_US")
+        found |= dict(calendar.items())
+    return found
+
+
+def last_of_month(day: date) -> date:
+    return (day.replace(day=28) + 4 * DAY).replace(day=1) - DAY
 
 
 @dataclass(frozen=True)
@@ -25,8 +45,55 @@ class Schedule:
             return self.pipeline.lag_days
         return int(self.live and not self.pipeline.hourly and self.due is None)
 
+    @cached_property
+    def monthly(self) -> bool:
+        return self._kind == "monthly"
+
+    @cached_property
+    def _kind(self) -> str:
+        return str(self.pipeline.schedule)
+
+    @cached_property
+    def _weekdays(self) -> set[int]:
+        named = {index for index, name in enumerate(WEEKDAYS) if name in self._kind}
+        return named or set(range(5 if self._kind == "weekdays" else 7))
+
+    @cached_property
+    def _waits_a_night(self) -> bool:
+        """A live table's day is whole the next morning, which on a sparse schedule is long before its next run."""
+        sparse = self.monthly or len(self._weekdays) < 5
+        return sparse and self.pipeline.lag_days is None and self.lag == 1
+
+    def holiday(self, day: date) -> str | None:
+        """Its name, which may be empty; None for an ordinary day."""
+        named = getattr(self.pipeline, "holidays", None)
+        return holidays_in(day.year, named).get(day) if named else None
+
+    def is_business_day(self, day: date) -> bool:
+        return day.weekday() < 5 and self.holiday(day) is None
+
+    def business_days(self, month: date) -> list[date]:
+        days = [month.replace(day=number + 1) for number in range(last_of_month(month).day)]
+        return [day for day in days if self.is_business_day(day)] or days
+
     def runs_on(self, day: date) -> bool:
-        return self.pipeline.schedule != "weekdays" or day.weekday() < 5
+        if self.monthly:
+            return day == self._day_in(day.year, day.month)
+        return self.is_business_day(day) if self._kind == "business_days" else day.weekday() in self._weekdays
+
+    @cached_property
+    def _monthly_days(self) -> dict[tuple[int, int], date]:
+        return {}
+
+    def _day_in(self, year: int, month: int) -> date:
+        if (year, month) not in self._monthly_days:
+            wanted, last = self.pipeline.schedule.monthly or "1", last_of_month(date(year, month, 1))
+            if wanted.endswith("business_day"):
+                day = self.business_days(last)[0 if wanted.startswith("first") else -1]
+            else:
+                day = last if wanted == "last" else last.replace(day=min(int(wanted), last.day))
+            self._monthly_days[year, month] = day
+        return self._monthly_days[year, month]
 
     def step(self, day: date, steps: int) -> date:
         """The day that many scheduled days later, or earlier if `steps` is negative."""
@@ -39,7 +106,7 @@ class Schedule:
 
     def delivers(self, run_date: date) -> date:
         """The day that the latest run on or before this date delivers."""
-        return self.step(run_date + DAY, -1 - self.lag)
+        return self.step(run_date, -1) if self._waits_a_night else self.step(run_date + DAY, -1 - self.lag)
 
     def expected(self, as_of: datetime) -> date:
         """The latest day that should have arrived by now."""
@@ -47,7 +114,7 @@ class Schedule:
         return self.delivers(as_of.date() if as_of.time() >= first_due else as_of.date() - DAY)
 
     def run_date(self, day: date) -> date:
-        return self.step(day, self.lag)
+        return day + DAY if self._waits_a_night else self.step(day, self.lag)
 
     def days_behind(self, held: date, expected: date) -> int:
         return sum(self.runs_on(held + DAY * ahead) for ahead in range(1, (expected - held).days + 1))
@@ -55,5 +122,9 @@ class Schedule:
     def like_days(self, day: date) -> Iterator[date]:
         """The earlier days that this one should resemble, nearest first and without end."""
         while True:
-            day -= WEEK
+            day = self.step(day, -1) if self.monthly else day - WEEK
             yield day
+
+    def peers(self, day: date) -> str:
+        """What its `like_days` are called."""
+        return "month" if self.monthly else WEEKDAYS[day.weekday()].capitalize()
