@@ -3,14 +3,15 @@
 import datetime as dt
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from reportgen import atomic
+from reportgen import atomic, s3
 from reportgen.errors import StateError
 from reportgen.model import Check, Outcome
 
@@ -69,14 +70,16 @@ def new_id(pipeline: str, time: dt.datetime) -> str:
 
 
 class Receipts:
-    def __init__(self, folder: Path, zone: ZoneInfo) -> None:
+    def __init__(self, folder: Path | str, zone: ZoneInfo) -> None:
+        """`folder` is a path, or an s3:// address."""
         self.folder = folder
+        self._store = _Bucket(str(folder)) if s3.is_url(folder) else _Folder(Path(folder))
         self.zone = zone
 
     def write(self, receipt: Receipt) -> None:
         """Writing the same `id` again replaces that receipt."""
         try:
-            self._put(f"{receipt.id}.json", msgspec.json.format(msgspec.json.encode(receipt)) + b"\n")
+            self._store.put(f"{receipt.id}.json", msgspec.json.format(msgspec.json.encode(receipt)) + b"\n")
         except OSError as error:
             raise StateError(f"the receipt cannot be written to {self.folder}: {error.strerror}") from error
 
@@ -84,14 +87,13 @@ class Receipts:
         """Those not after `as_of`. A file whose name starts with a date before `since` is not opened."""
         found, dated = Found({}, []), []
         try:
-            files = sorted(self._list())
+            files = sorted(each for each in self._store.listed() if _is_wanted(each.name, since))
         except OSError as error:
             return Found({}, [f"the receipts cannot be listed: {error.strerror}"])
+        self._store.expect([name for name, _ in files])
         for name, modified in files:
-            if re.match(r"\d{4}-\d\d-\d\d", name) and name[:10] < since.isoformat():
-                continue
             try:
-                receipt = self._decode(self._get(name))
+                receipt = self._decode(self._store.get(name))
             except (OSError, ValueError, OverflowError, RecursionError, msgspec.DecodeError) as error:
                 found.faults.append(f"the receipt {name} cannot be read: {getattr(error, 'strerror', error)}")
                 continue
@@ -112,15 +114,47 @@ class Receipts:
         time = receipt.time.astimezone(self.zone) if receipt.time.tzinfo else receipt.time.replace(tzinfo=self.zone)
         return msgspec.structs.replace(receipt, time=time)
 
-    def _list(self) -> Iterator[Stored]:
-        if self.folder.exists():
-            for entry in os.scandir(self.folder):
-                if entry.name.endswith(".json") and not entry.name.startswith("."):
+
+def _is_wanted(name: str, since: dt.date) -> bool:
+    earlier = re.match(r"\d{4}-\d\d-\d\d", name) and name[:10] < since.isoformat()
+    return name.endswith(".json") and not name.startswith(".") and not earlier
+
+
+class _Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def listed(self) -> Iterator[Stored]:
+        if self.path.exists():
+            for entry in os.scandir(self.path):
+                if not entry.name.startswith("."):  # a gate's draft may be gone by now
                     yield Stored(entry.name, entry.stat().st_mtime)
 
-    def _get(self, name: str) -> bytes:
-        with (self.folder / name).open("rb") as file:
+    def expect(self, names: Sequence[str]) -> None:
+        """Says which receipts are about to be read."""
+
+    def get(self, name: str) -> bytes:
+        with (self.path / name).open("rb") as file:
             return file.read(MAX_BYTES + 1)
 
-    def _put(self, name: str, content: bytes) -> None:
-        atomic.write(self.folder / name, content)
+    def put(self, name: str, content: bytes) -> None:
+        atomic.write(self.path / name, content)
+
+
+class _Bucket:
+    def __init__(self, url: str) -> None:
+        self.url = s3.folder(url)
+        self._fetched: dict[str, bytes] = {}
+
+    def listed(self) -> Iterator[Stored]:
+        return (Stored(each.url.removeprefix(self.url), each.modified) for each in s3.objects(self.url, deep=False))
+
+    def expect(self, names: Sequence[str]) -> None:
+        with suppress(OSError):  # `get` will tell which one it was
+            self._fetched = dict(zip(names, s3.side_by_side(self.get, names), strict=True))
+
+    def get(self, name: str) -> bytes:
+        return self._fetched.pop(name, None) or b"".join(s3.read(self.url + name, span=range(MAX_BYTES + 1)))
+
+    def put(self, name: str, content: bytes) -> None:
+        s3.write(self.url + name, content, "application/json")
