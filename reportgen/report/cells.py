@@ -60,5 +60,5 @@ def _cell(pipeline: Pipeline, found: Assessment, kind: str, checks: list[Check])
     if kind == freshness.KIND and found.refused and not found.arrived:
         text = "stopped before publishing"
     elif kind in batch.KINDS and not found.arrived and not pipeline.hourly and found.data_as_of:
-        text += f" ({found.data_as_of:%b} {found.data_as_of.day})"
+        text += f" ({found.data_as_of:%b}\N{NO-BREAK SPACE}{found.data_as_of.day})"
     return Cell(kind, worst, text)

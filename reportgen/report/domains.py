@@ -43,6 +43,8 @@ def headline(domains: Sequence[DomainReport], pipelines: Sequence[PipelineReport
         return f"No check found a published figure wrong, but {text}."
     if rest := len(named[Reliance.RELIABLE]):
         text += f"; the other {'domain' if rest == 1 else count(rest, 'domain')} can be relied on"
+        if waived := [name for name in waived if name in named[Reliance.RELIABLE]]:
+            text += f" ({listed(waived, 3)} under a waiver)"
     return f"{text[0].upper()}{text[1:]}." if text.startswith(("do not", "use ")) else f"{text}."
 
 

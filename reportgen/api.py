@@ -1,0 +1,83 @@
+"""The Python calls. They do what the commands do, and raise where those would exit with 1 or 2."""
+
+import os
+import tempfile
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.config.project import When, load
+from reportgen.errors import ReportgenError
+from reportgen.model import Report
+from reportgen.state.receipts import Receipt
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PathLike = str | os.PathLike[str]
+
+
+class BatchStopped(ReportgenError):
+    """The gate kept a batch from being published. `receipt` holds every check."""
+
+    def __init__(self, receipt: Receipt) -> None:
+        super().__init__(receipt)
+        self.receipt = receipt
+
+    def __str__(self) -> str:
+        reasons = " ".join(check.summary for check in self.receipt.objections[:3])
+        return f"{self.receipt.pipeline} for {self.receipt.day} was stopped: {reasons}"
+
+
+def run(config: PathLike = "checks.yaml", *, as_of: When = None, out: PathLike | None = None) -> Report:
+    """Checks every pipeline, records the run and writes the report. It sends nothing."""
+    from reportgen.jobs import daily
+
+    project = load(config)
+    return daily.run(project, project.moment(as_of), Path(out) if out else None)
+
+
+def gate(
+    pipeline: str,
+    candidate: "PathLike | DataFrame",
+    *,
+    config: PathLike = "checks.yaml",
+    as_of: When = None,
+    day: date | str | None = None,
+    publish_to: PathLike | None = None,
+    override: str | None = None,
+) -> Receipt:
+    """Checks a file or a DataFrame, and publishes it if it is fit to read. Raises BatchStopped if it is not."""
+    from reportgen.jobs.gate import gate_file
+    from reportgen.jobs.request import Request
+
+    project, target = load(config), Path(publish_to) if publish_to else None
+    request = Request(project, pipeline, project.moment(as_of), project.moment(day).date() if day else None, override)
+    if isinstance(candidate, str | os.PathLike):
+        gated = gate_file(request, Path(candidate), target)
+    else:
+        from reportgen import frames
+
+        with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
+            written = frames.write(candidate, Path(scratch), target, project.pipeline(pipeline).source)
+            gated = gate_file(request, written, target, label="a DataFrame")
+    if gated.receipt.decision == "stopped":
+        raise BatchStopped(gated.receipt) from gated.unfiled
+    return gated.receipt
+
+
+def checks_frame(report: Report) -> "DataFrame":
+    """One row for each check of a report."""
+    from reportgen import frames
+
+    return frames.checks({report.date: report.pipelines})
+
+
+def history_frame(config: PathLike = "checks.yaml", *, first: date = date.min, last: date = date.max) -> "DataFrame":
+    """One row for each check of each recorded report, less the nulls checks that passed."""
+    from reportgen import frames
+    from reportgen.state import reports
+    from reportgen.state.history import History
+
+    with History(load(config).state) as history:
+        return frames.checks({day: each.values() for day, each in reports.pipelines(history, first, last).items()})

@@ -1,0 +1,60 @@
+import pytest
+
+from support import TODAY, ago, orders, past
+
+AGAINST = {"source": "ledger.csv", "day": "date", "sum": "total"}
+
+
+def reconcile(desk, totals, today=None, exit=0, **settings):
+    """`totals` ends with today's. Each of our days comes to 1,000."""
+    desk.csv("ledger.csv", [{"date": ago(back), "total": total} for back, total in enumerate(reversed(totals))])
+    desk.one(past() + (today or orders()), reconciliation={"sum": "amount", "against": AGAINST, **settings})
+    return desk.run(exit=exit).check("reconciliation")
+
+
+@pytest.mark.parametrize(
+    ("ours", "outcome", "gap"),
+    [
+        ("10.01", "pass", 0.1),
+        ("10.0101", "warn", 0.101),
+        ("10.10", "warn", 1),
+        ("10.1001", "stop", 1.001),
+        ("9.99", "pass", -0.1),
+        ("9.89", "stop", -1.1),
+    ],
+)
+def test_the_gap_is_exact_and_signed(desk, ours, outcome, gap):
+    check = reconcile(desk, ["1000"], orders(amount=ours))
+    assert (check["outcome"], check["value"]) == (outcome, gap)
+
+
+def test_a_stop_must_be_beyond_the_tolerance_too(desk):
+    assert reconcile(desk, ["1000"], orders(amount="10.4"), tolerance="5%")["outcome"] == "pass"
+
+
+def test_the_gap_keeps_its_sign_against_a_negative_total(desk):
+    assert reconcile(desk, ["-1000"], orders(amount="-10.05"))["value"] == -0.5
+
+
+def test_against_zero_only_zero_passes(desk):
+    assert reconcile(desk, ["0"], orders(amount="0"))["outcome"] == "pass"
+    check = reconcile(desk, ["0"])
+    assert (check["outcome"], check["value"]) == ("stop", None) and "1,000 against 0" in check["summary"]
+
+
+@pytest.mark.parametrize(("totals", "amount"), [(["1000", ""], "10"), (["soon"], "10"), (["1000"], "ten")])
+def test_a_missing_figure_or_one_that_is_no_number_is_an_error(desk, totals, amount):
+    check = reconcile(desk, totals, orders(amount=lambda n: amount if n == 0 else ...), exit=3)
+    assert (check["outcome"], desk.verdict(), desk.outcome("volume")) == ("error", ("unverified", "unknown"), "pass")
+
+
+@pytest.mark.parametrize(("last", "course"), [("1004", "widening"), ("1002", "narrowing"), ("1003", "steady")])
+def test_a_breach_shows_its_run_of_days(desk, last, course):
+    summary = reconcile(desk, ["1005", "999", "1000.5", "1003", last])["summary"]
+    assert f"3 days running and is {course}: 0.05%, 0.3%" in summary
+
+
+def test_either_side_may_be_a_count_of_rows(desk):
+    desk.csv("ledger.csv", [{"date": TODAY, "n": n} for n in range(101)])
+    desk.one(past() + orders(), reconciliation={"against": {"source": "ledger.csv", "day": "date"}}).run()
+    assert desk.check("reconciliation")["value"] == pytest.approx(-100 / 101, abs=1e-4)
