@@ -16,6 +16,18 @@ class Health(StrEnum):
     CRITICAL = "critical"
 
 
+class Measure(msgspec.Struct, frozen=True, array_like=True):
+    """What one check says of one dimension. History stores it by position, so a new field goes last."""
+
+    dimension: str
+    name: str
+    score: float
+    outcome: str = "pass"
+    column: str | None = None
+    caps: bool = False  # it is about rows that are not there, so those that are cannot average it away
+    rule_ratio: bool = False
+
+
 class Weakest(msgspec.Struct, frozen=True):
     """The lowest of the measures behind a blend."""
 

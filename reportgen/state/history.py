@@ -58,18 +58,28 @@ class History:
         rows = self._select("SELECT max(date) FROM results WHERE kind = ? AND date < ?", kind, before)
         return self._decode(f'"{rows[0][0]}"', date) if rows and rows[0][0] else None
 
-    def results(self, kind: str, shape: type[T], first: date, last: date) -> dict[date, dict[str, T]]:
+    def results(
+        self, kind: str, shape: type[T], first: date, last: date, only: str | None = None
+    ) -> dict[date, dict[str, T]]:
         """What the reports of these dates stored under `kind`, by date (oldest first) and name."""
         found: dict[date, dict[str, T]] = {}
-        sql = "SELECT date, name, body FROM results WHERE kind = ? AND date BETWEEN ? AND ? ORDER BY date, rowid"
-        for day, name, body in self._select(sql, kind, first, last):
+        sql = "SELECT date, name, body FROM results WHERE kind = ? AND date BETWEEN ? AND ?"
+        sql += " AND name = coalesce(?, name) ORDER BY date, rowid"
+        for day, name, body in self._select(sql, kind, first, last, only):
             found.setdefault(self._decode(f'"{day}"', date), {})[name] = self._decode(body, shape)
         return found
 
     def record(
-        self, run_date: date, days: Mapping[str, Sequence[DayRecord]], results: Mapping[str, Mapping[str, object]]
+        self,
+        run_date: date,
+        days: Mapping[str, Sequence[DayRecord]],
+        results: Mapping[str, Mapping[str, object]],
+        keep_from: Mapping[str, date] | None = None,
     ) -> None:
-        """Stores one run, whole or not at all, in place of an earlier one on that date."""
+        """Stores one run, whole or not at all, in place of an earlier one on that date.
+
+        `keep_from` drops older results of those kinds. The day records, which baselines need, are never dropped.
+        """
         stamp = run_date.isoformat()
         with self._transaction() as database:
             database.executemany(
@@ -84,18 +94,16 @@ class History:
                 database.execute("DELETE FROM results WHERE kind = ? AND date = ?", (kind, stamp))
                 rows = ((kind, stamp, name, _json(body)) for name, body in bodies.items())
                 database.executemany("INSERT INTO results VALUES (?, ?, ?, ?)", rows)
+            for kind, first in (keep_from or {}).items():
+                database.execute("DELETE FROM results WHERE kind = ? AND date < ?", (kind, first.isoformat()))
 
-    def prune(self, kind: str, before: date) -> None:
-        """Drops old results of one kind. The day records, which baselines need, are never dropped."""
-        with self._transaction() as database:
-            database.execute("DELETE FROM results WHERE kind = ? AND date < ?", (kind, before.isoformat()))
-
-    def _select(self, sql: str, *values: str | date) -> list[tuple[Any, ...]]:
+    def _select(self, sql: str, *values: str | date | None) -> list[tuple[Any, ...]]:
+        bound = [value.isoformat() if isinstance(value, date) else value for value in values]
         with self._lock, self._explained("read"):
             if not self._database and not self.path.exists():
                 return []
             database = self._connect()
-            return database.execute(sql, list(map(str, values))).fetchall() if self._is_set_up(database) else []
+            return database.execute(sql, bound).fetchall() if self._is_set_up(database) else []
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
