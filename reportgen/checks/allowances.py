@@ -34,4 +34,6 @@ class Allowances:
 
 
 def _names(waiver: Waiver, check: Check) -> bool:
+    if waiver.rule and not (check.rule and check.rule.name == waiver.rule):
+        return False
     return waiver.check == check.kind and (waiver.column is None or fold(waiver.column) == fold(check.column or ""))

@@ -51,10 +51,11 @@ class Waiver(Settings, frozen=True):
     """Takes one check one step down (stop to warn, warn to watch), within `up_to` and through `until`."""
 
     pipeline: str
-    check: Literal["freshness", "coverage", "volume", "uniqueness", "nulls", "reconciliation"]
+    check: Literal["freshness", "coverage", "volume", "uniqueness", "nulls", "reconciliation", "rules", "quarantine"]
     owner: Text
     until: dt.date
     column: str | None = None
+    rule: str | None = None
     up_to: Percent | None = None
     reason: str = ""
     opened: dt.date | None = None
@@ -64,6 +65,8 @@ class Waiver(Settings, frozen=True):
             raise ValueError("a waiver for nulls needs its `column`")
         if self.check != "nulls" and self.column:
             raise ValueError("only a waiver for nulls takes a `column`")
+        if (self.check == "rules") != bool(self.rule):
+            raise ValueError("a waiver for rules needs its `rule`, and no other waiver takes one")
         if self.check in ("freshness", "coverage") and self.up_to is not None:
             raise ValueError(f"{self.check} has no percentage for `up_to` to bound")
 
