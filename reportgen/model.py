@@ -9,6 +9,8 @@ from enum import StrEnum
 
 import msgspec
 
+from reportgen.cards import ScoreAlert, Scores
+
 
 class Outcome(StrEnum):
     """What one check found, from the least to the most serious."""
@@ -94,6 +96,21 @@ class Slice(msgspec.Struct, frozen=True):
     missing: int
 
 
+class Cause(msgspec.Struct, frozen=True, kw_only=True):
+    """What diagnosis measured about why a check failed."""
+
+    kind: str  # docs/diagnosis.md lists them, each with its `figures`
+    text: str
+    hypothesis: bool = False  # the figures fit it, but do not prove it
+    column: str | None = None
+    values: tuple[str, ...] = ()
+    figures: dict[str, int | float] = {}
+
+    @property
+    def fact(self) -> Fact:
+        return Fact("Hypothesis" if self.hypothesis else "Diagnosis", self.text)
+
+
 class Waived(msgspec.Struct, frozen=True):
     outcome: Outcome  # what the check found, before the waiver
     owner: str
@@ -129,6 +146,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     slice: Slice | None = None
     rule: Conformity | None = None
     waiver: Waived | None = None
+    causes: tuple[Cause, ...] = ()  # each is told in `evidence` too
     evidence: tuple[Fact, ...] = ()
     trend: tuple[Point, ...] = ()  # oldest first, in `unit`
 
@@ -153,6 +171,14 @@ class Stop(msgspec.Struct, frozen=True, kw_only=True):
     day: dt.date
     overridden: bool
     facts: tuple[Fact, ...]  # time, trigger, check, action taken
+
+
+class Absence(msgspec.Struct, frozen=True):
+    """Why the expected data has not arrived, where a scheduler or dbt tells."""
+
+    cause: str  # "did not run", "ran and crashed", "refused its input", "skipped by dbt"
+    text: str  # a clause: "its job started at 02:00 and crashed"
+    undated: bool = False  # readers see earlier data, of a date that nothing records
 
 
 class Incident(msgspec.Struct, frozen=True, kw_only=True):
@@ -181,6 +207,9 @@ class PipelineReport(msgspec.Struct, frozen=True, kw_only=True):
     expected_day: dt.date | None = None
     data_as_of: dt.date | None = None
     arrived_at: dt.datetime | None = None
+    absence: Absence | None = None
+    hourly: bool = False
+    runs: int = 0
     since: dt.date | None = None  # the first report of the present run of problems
     checks: tuple[Check, ...] = ()
     cells: tuple[Cell, ...] = ()  # one for each of `Report.check_kinds`
@@ -229,6 +258,7 @@ class DomainReport(msgspec.Struct, frozen=True, kw_only=True):
     unaffected: str = ""
     owner: str | None = None
     affects: tuple[str, ...] = ()
+    links: tuple[Fact, ...] = ()  # something that it affects, and its address
     pipelines: tuple[str, ...] = ()
     data_as_of: dt.date | None = None  # the oldest among its pipelines
 
@@ -290,6 +320,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     changes: tuple[Change, ...] = ()
     disputes: tuple[Dispute, ...] = ()
     actions: tuple[Action, ...] = ()
+    scores: Scores | None = None  # None where scoring is off
+    alerts: tuple[ScoreAlert, ...] = ()
     faults: tuple[str, ...] = ()  # what went wrong with the run itself, such as an unreadable receipt
 
     @property

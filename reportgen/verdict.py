@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from reportgen.model import Check, Outcome, Reliance, Status, Stop
+from reportgen.model import Absence, Check, Outcome, Reliance, Status, Stop
 from reportgen.state.past import DayRecord
 
 LONGEST_MERELY_BEHIND = 3  # scheduled days
@@ -28,6 +28,7 @@ class Assessment:
     arrived_at: datetime | None = None
     behind: int = 0  # scheduled days
     refused: bool = False  # the expected day was stopped before anyone could read it
+    absence: Absence | None = None
     stops: tuple[Stop, ...] = ()
     runs: int = 0
     remarks: tuple[str, ...] = ()

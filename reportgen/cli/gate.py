@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 from reportgen.cli.options import Exit, add_as_of, add_config, iso_date
+from reportgen.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--publish-to", metavar="PATH", help="where the batch goes if it is fit to read")
     parser.add_argument("--override", metavar="REASON", help="publish through a stop; the report shows the reason")
+    parser.add_argument("--send", action="store_true", help="page whoever is on call if the batch is stopped")
+    parser.add_argument("--dry-run", action="store_true", help="write the page that would go out; send nothing")
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
@@ -23,10 +26,17 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.jobs.request import Request
     from reportgen.render import terminal
 
+    if arguments.dry_run and arguments.publish_to:
+        raise UsageError("a dry run publishes nothing; leave out --publish-to")
     project = load(arguments.config)
     request = Request(project, arguments.pipeline, project.moment(arguments.as_of), arguments.day, arguments.override)
     gated = gate_file(request, Path(arguments.candidate), arguments.publish_to and Path(arguments.publish_to))
     print(terminal.decision(gated.receipt))
     if gated.unfiled:
         print(f"reportgen: {gated.unfiled}", file=sys.stderr)
+    if arguments.send or arguments.dry_run:
+        from reportgen.cli.send import tell
+        from reportgen.jobs import send
+
+        tell(send.decision(project, gated.receipt, dry_run=arguments.dry_run)[1])  # the decision stands either way
     return Exit.STOPPED if gated.receipt.decision == "stopped" else Exit.DONE

@@ -19,6 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="LEVEL",
         help=f"exit 1 at this reliance or worse: {', '.join(RELIANCES)}",
     )
+    parser.add_argument("--send", action="store_true", help="deliver the report to each entry under `deliver`")
+    parser.add_argument("--dry-run", action="store_true", help="write the report and what would go out; send nothing")
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
@@ -26,13 +28,30 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.jobs import daily
     from reportgen.model import Reliance
     from reportgen.render import terminal
+    from reportgen.words import count
 
     project = load(arguments.config)
     report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
     print(terminal.first_table(report))
     print(f"\nReport: {terminal.near((arguments.out or project.output) / str(report.date) / 'report.html')}")
+    delivered = True
+    if project.config.publish and not arguments.dry_run:
+        from reportgen.jobs.publish import NotPublished, publish
+
+        try:
+            print(f"Published {count(publish(project, arguments.out), 'changed file')} to {project.config.publish}")
+        except NotPublished as error:
+            print(f"reportgen: {error}", file=sys.stderr)
+            delivered = False
+    if arguments.send or arguments.dry_run:
+        from reportgen.cli.send import tell
+        from reportgen.jobs import send
+
+        delivered &= tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run))
     if arguments.fail_on and report.summary.reliance.rank >= Reliance(arguments.fail_on).rank:
         return Exit.STOPPED
+    if not delivered:
+        return Exit.UNDELIVERED
     return Exit.DONE if report.complete else Exit.INCOMPLETE
 
 

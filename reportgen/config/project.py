@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from reportgen import s3
 from reportgen.config import document
 from reportgen.config.decode import decode, switch
 from reportgen.config.document import Document, Node
@@ -36,7 +37,10 @@ class Project:
         return self.path(self.config.state)
 
     @property
-    def receipts(self) -> Path:
+    def receipts(self) -> Path | str:
+        """A folder, or an s3:// address."""
+        if self.config.receipts and s3.is_url(self.config.receipts):
+            return self.config.receipts
         return self.path(self.config.receipts) if self.config.receipts else self.state / "receipts"
 
     @property
@@ -74,9 +78,10 @@ def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:
     pipelines = checks.root["pipelines"].entries
     for name, pipeline in pipelines.items():
         _check_timing(checks, pipeline)
-        pipelines[name] = _with_defaults(pipeline, checks.root["defaults"])
+        pipelines[name] = _with_defaults(pipeline, checks.root)
     config = decode(checks, Config, environment=True)
     _check_dependencies(checks)
+    _check_deliveries(checks)
     notes, problems = _load_notes(checks, path.parent)
     if config is None or notes is None or checks.problems or problems:
         raise ConfigError(checks.problems + problems)
@@ -95,10 +100,13 @@ def _check_timing(checks: Document, pipeline: Node) -> None:
             checks.complain(node.line, f"{key}: is not for `schedule: hourly`; set `max_age` instead")
 
 
-def _with_defaults(pipeline: Node, defaults: Node) -> Node:
+def _with_defaults(pipeline: Node, root: Node) -> Node:
+    defaults = root["defaults"]
     if not isinstance(pipeline.value, dict):
         return pipeline
     merged = dict(pipeline.value)
+    if pipeline["holidays"].null:
+        merged["holidays"] = root["holidays"]
     for check in defaults.entries.keys() & {"freshness", "volume", "nulls", "uniqueness", "reconciliation"}:
         own, default = pipeline[check], defaults[check]
         if own.null:
@@ -129,6 +137,26 @@ def _check_dependencies(checks: Document) -> None:
         checks.complain(pipelines[cycle[0]]["depends_on"].line, f"a dependency cycle: {' -> '.join(cycle)}")
 
 
+def _domains(checks: Document) -> set[str]:
+    """Those that have a pipeline."""
+    pipelines = checks.root["pipelines"].entries
+    return {name if node["domain"].null else str(node["domain"].value) for name, node in pipelines.items()}
+
+
+def _check_deliveries(checks: Document) -> None:
+    domains, names = _domains(checks), set()
+    owners = {str(node["owner"].value) for node in checks.root["domains"].entries.values() if not node["owner"].null}
+    for entry in checks.root["deliver"].items:
+        _check_names(checks, entry["domains"], domains, "domain")
+        for key, node in entry["mention"].entries.items():
+            if key not in domains | owners:
+                checks.complain(node.line, f"unknown domain or owner {quoted(key)}{nearest(key, domains | owners)}")
+        if isinstance(name := entry["name"].value, str) and not entry["name"].null:
+            if name in names:
+                checks.complain(entry["name"].line, f"name: another entry is also called {quoted(name)}")
+            names.add(name)
+
+
 def _load_notes(checks: Document, folder: Path) -> tuple[Notes | None, list[str]]:
     named, path = checks.root["notes"], None
     if not named.null and isinstance(named.value, str):
@@ -144,8 +172,7 @@ def _load_notes(checks: Document, folder: Path) -> tuple[Notes | None, list[str]
     except ConfigError as error:
         return None, error.problems
     notes = decode(file, Notes, environment=False)
-    pipelines = checks.root["pipelines"].entries
-    domains = {name if node["domain"].null else str(node["domain"].value) for name, node in pipelines.items()}
+    pipelines, domains = checks.root["pipelines"].entries, _domains(checks)
     for section in file.root.entries.values():
         for note in section.items:
             _check_names(file, note["pipeline"], pipelines, "pipeline")

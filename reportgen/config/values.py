@@ -106,14 +106,14 @@ class Secret(Written):
     expected = "text, usually ${VARIABLE}"
 
     def __init__(self, template: str) -> None:
-        self._template = template
+        self.template = template
 
     @classmethod
     def of(cls, *parts: str) -> Self:
         return cls(parts[0])
 
     def reveal(self) -> str:
-        return expand(self._template)
+        return expand(self.template)
 
     def __repr__(self) -> str:
         return "Secret(...)"

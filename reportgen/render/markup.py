@@ -3,11 +3,13 @@
 import html
 import re
 from typing import TYPE_CHECKING
-from xml.etree.ElementTree import Element
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from markdown import Markdown
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "~": "&#126;", "$": "&#36;", "@": "&#64;", "|": "&#124;"}
@@ -21,6 +23,10 @@ def markdown_text(value: object) -> str:
     text = " ".join(str(value).split())
     text = _SPECIAL.sub(lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", text)
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", text).replace("://", "&#58;//")
+
+
+def markdown_address(url: str) -> Markup:
+    return Markup(quote(url, safe=":/?#=&%+,;@"))
 
 
 def markdown_code(text: str) -> Markup:
@@ -49,7 +55,7 @@ def _converter() -> "Markdown":
     from markdown.treeprocessors import Treeprocessor
 
     class Tame(Treeprocessor):
-        def run(self, root: Element) -> None:
+        def run(self, root: "Element") -> None:
             for element in root.iter():
                 if element.tag == "a" and not _SAFE_LINK.match(
                     html.unescape(element.get("href", "").replace("\x02amp\x03", "&"))

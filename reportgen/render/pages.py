@@ -58,6 +58,7 @@ class Renderer:
             "sentence": words.sentence,
             "anchor": anchor,
             "chart": charts.chart,
+            "address": markup.markdown_address,
             "code": markup.markdown_code,
             "prose_html": markup.prose_html,
             "prose_markdown": markup.prose_markdown,

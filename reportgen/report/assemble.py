@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.config.notes import Notes
 from reportgen.config.settings import Config
-from reportgen.model import Fact, PipelineReport, Reliance, Report, Status, Summary
+from reportgen.model import DomainReport, Fact, PipelineReport, Reliance, Report, Status, Summary
 from reportgen.report import cells, changes, domains, followups, sections
 from reportgen.verdict import Assessment, verdicts
 
@@ -43,7 +43,7 @@ def assemble(
         as_of=as_of.replace(microsecond=0),
         timezone=str(config.timezone),
         reported_to=config.reported_to,
-        summary=_summary(config, found, pipelines, domains.headline(rows, pipelines)),
+        summary=summary(rows, pipelines),
         domains=rows,
         pipelines=pipelines,
         check_kinds=columns,
@@ -78,6 +78,9 @@ def _entries(
             expected_day=own.expected_day,
             data_as_of=own.data_as_of,
             arrived_at=own.arrived_at,
+            absence=own.absence,
+            hourly=settings.hourly,
+            runs=own.runs,
             since=changes.since(verdict.status, before.get(name), today),
             checks=own.checks,
             cells=cells.row(settings, own, columns),
@@ -106,14 +109,12 @@ def _follows(entry: PipelineReport, upstreams: Sequence[PipelineReport]) -> str 
     return None
 
 
-def _summary(
-    config: Config, found: Mapping[str, Assessment], pipelines: Sequence[PipelineReport], headline: str
-) -> Summary:
+def summary(rows: Sequence[DomainReport], pipelines: Sequence[PipelineReport]) -> Summary:
     statuses, runs = Counter(pipeline.status for pipeline in pipelines), Counter[str]()
-    for name, each in found.items():
-        runs["hourly" if config.pipelines[name].hourly else "daily"] += each.runs
+    for pipeline in pipelines:
+        runs["hourly" if pipeline.hourly else "daily"] += pipeline.runs
     return Summary(
-        headline=headline,
+        headline=domains.headline(rows, pipelines),
         reliance=Reliance.worst(pipeline.reliance for pipeline in pipelines),
         counts={status: statuses[status] for status in Status},
         overall=" · ".join(f"{statuses[s]:,} {s.replace('-', ' ')}" for s in _OVERALL_ORDER if statuses[s]),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from reportgen.config.settings import Config, Domain
-from reportgen.model import Check, DomainReport, Outcome, PipelineReport, Reliance, Status
+from reportgen.model import Check, DomainReport, Fact, Outcome, PipelineReport, Reliance, Status
 from reportgen.schedule import DAY
 from reportgen.words import count, listed
 
@@ -81,6 +81,7 @@ def _row(name: str, settings: Domain, members: list[PipelineReport], today: date
         unaffected=_unaffected(members) if reliance != Reliance.RELIABLE else "",
         owner=settings.owner,
         affects=settings.affects,
+        links=tuple(Fact(*link) for link in settings.links.items()),
         pipelines=tuple(pipeline.name for pipeline in members),
         data_as_of=min(filter(None, days)) if all(days) else None,
     )
@@ -97,7 +98,7 @@ def _label(reliance: Reliance, members: list[PipelineReport], waived: bool, toda
 
 
 def _unassessed(pipeline: PipelineReport) -> list[Check]:
-    return [c for c in pipeline.checks if c.outcome == Outcome.NOT_ASSESSED and c.kind in _PASSED]
+    return [c for c in pipeline.checks if c.outcome == Outcome.NOT_ASSESSED and c.kind in (*_PASSED, "dbt", "evidence")]
 
 
 def _affected(pipeline: PipelineReport) -> str:
@@ -120,6 +121,9 @@ def _affected(pipeline: PipelineReport) -> str:
 def _behind(pipeline: PipelineReport) -> str:
     held, expected = pipeline.data_as_of, pipeline.expected_day
     stopped = pipeline.status == Status.FAILED_CLOSED
+    if pipeline.absence and (held or pipeline.absence.undated):
+        newest = pipeline.arrived_at and f"data up to {pipeline.arrived_at:%H:%M on %Y-%m-%d}"
+        return f"Shows {newest or held or 'earlier data, of unknown date'}: {pipeline.absence.text}."
     if held is None:
         return "It holds no data" + (": its only batch was stopped." if stopped else ".")
     if pipeline.arrived_at:

@@ -32,7 +32,9 @@ def section(
 
 
 def _not_arrived(entry: PipelineReport, found: Assessment) -> tuple[str, str]:
-    if entry.data_as_of is None:
+    if entry.absence and entry.absence.undated:
+        readers = "Readers still see earlier data, of a date that nothing records."
+    elif entry.data_as_of is None:
         readers = "There is no earlier data to fall back on."
     elif entry.data_as_of == entry.expected_day:
         readers = "Readers see the day as far as it has come."
@@ -49,6 +51,8 @@ def _not_arrived(entry: PipelineReport, found: Assessment) -> tuple[str, str]:
             "failed closed, as designed",
             f"The safeguard worked: it stopped a batch before anyone could read it. {readers}",
         )
+    if entry.absence:
+        return f"stale: {entry.absence.cause}", f"The expected data has not arrived: {entry.absence.text}. {readers}"
     return "stale", f"The expected data has not arrived. {readers}"
 
 
