@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from datetime import date
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from reportgen.checks.subject import Period, Subject
 from reportgen.config.checks import Reconciliation
 from reportgen.config.settings import Pipeline
 from reportgen.errors import CannotCheck
 from reportgen.measure.metrics import Metric, RowCount, Total
+from reportgen.measure.pairs import Side
 from reportgen.measure.probe import Probe
 from reportgen.model import Check, Fact, Outcome, Point
 from reportgen.schedule import DAY
@@ -50,10 +53,16 @@ class Sides:
             self.day, self.cut = period.day - DAY, None
         elif not timed:
             self.cut = None
-        self._our_metric, self._their_metric = _metric(self.settings.sum), _metric(ledger.sum)
+        self.our_metric, self._their_metric = _metric(self.settings.sum), _metric(ledger.sum)
+        key, by = self.settings.key, self.settings.by
+        self.our_side = Side(subject.probe, self.settings.sum, key, by)
+        self.their_side = Side(self.ledger, ledger.sum, ledger.key or key, ledger.by or by)
+
+    def within(self, ours: Fraction, theirs: Fraction) -> bool:
+        return grade(gap(ours, theirs), self.settings) == Outcome.PASS
 
     def ours(self, day: date) -> Fraction:
-        return Fraction(self.subject.probe.value(self._our_metric, day, self.cut) or 0)
+        return Fraction(self.subject.probe.value(self.our_metric, day, self.cut) or 0)
 
     def theirs(self, day: date) -> Fraction:
         if failure := self.ledger.census(day).unreadable.get(day):
@@ -83,7 +92,7 @@ class Sides:
         for size in (3, LONGEST_DRIFT - 3):  # most runs are short, and each day is a scan
             days = list(itertools.islice(held, size))
             theirs = self.their_figures(days)
-            self.subject.probe.measure([self._our_metric], theirs, self.cut)
+            self.subject.probe.measure([self.our_metric], theirs, self.cut)
             for day in days:
                 try:
                     found = gap(self.ours(day), theirs[day]) if day in theirs else None
@@ -151,14 +160,46 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         evidence=evidence,
         trend=trend,
     )
+    if limits.by:
+        check, found = _by_group(sides, check, found)
     return [subject.allowances.waived(check, period.on, found)]
+
+
+def _by_group(sides: Sides, check: Check, found: Fraction | None) -> tuple[Check, Fraction | None]:
+    """Also gives the size that a waiver's `up_to` bounds, which errors that cancel must not shrink."""
+    from reportgen.checks import groups
+
+    subject, limits, both = sides.subject, sides.settings, (sides.our_side, sides.their_side)
+    try:
+        parts = groups.compare(subject, *both, sides.day, sides.cut, limits.tolerance)
+    except CannotCheck as error:
+        failed = subject.failure(KIND, sides.day, error)
+        if check.outcome != Outcome.STOP:
+            return failed, None
+        return replace(check, evidence=(Fact("Groups", failed.summary), *check.evidence)), None
+    by, summary = listed(limits.by), check.summary
+    if not parts.off:
+        return replace(check, summary=f"{summary} Each {by} is within the limit."), found
+    off = f"{number(len(parts.off))} of {count(parts.compared, 'group')}"
+    agrees, worst = check.outcome == Outcome.PASS, max(check.outcome, parts.grade(limits), key=lambda o: o.rank)
+    if worst != check.outcome:
+        summary = f"{summary[:-1]}, but by" if agrees else f"{summary} By"
+        summary += f" {by}, {off} {'is' if len(parts.off) == 1 else 'are'} off by more than "
+        summary += percent(limits.tolerance)
+        together = parts.gross and percent(parts.gross, limits.tolerance, limits.stop_at)
+        summary += f"; the groups' gaps add up to {together} of the total." if together else "."
+        check = replace(check, outcome=worst, summary=summary, gist="", brief=f"{off} off")
+    cause = groups.cause(parts, limits.by, agrees, groups.hides_amounts(subject, *both))
+    size = None if found is None or parts.gross is None else max(abs(found), parts.gross)
+    return replace(check, causes=(cause,), evidence=(cause.fact, *check.evidence)), size
 
 
 def describe(pipeline: Pipeline) -> str:
     limits = pipeline.reconciliation
     assert limits
     stop = percent(max(limits.tolerance, limits.stop_at))
-    return f"within ±{percent(limits.tolerance)} of the system of record, and a stop beyond ±{stop}"
+    each = f", in total and for each {listed(limits.by)}" if limits.by else ""
+    return f"within ±{percent(limits.tolerance)} of the system of record{each}, and a stop beyond ±{stop}"
 
 
 def _metric(column: str | None) -> Metric[Fraction | int | None]:

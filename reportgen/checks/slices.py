@@ -23,12 +23,15 @@ def find(subject: Subject, period: Period, column: str, rows: int, missing: int,
     def take(days: list[date]) -> dict[date, list[tuple[str, list[Segment]]]]:
         others = [name for folded, name in probe.columns(day).items() if folded != fold(column)]
         found = segments.by_value(lambda: probe.rows(days, period.row_cut), others, lambda rows: rows.missing(column))
+        for name in filter(subject.is_sensitive, list(found)):  # this goes into the cache
+            found[name] = [segment._replace(value=HIDDEN) for segment in found[name]]
         return {day: [(name, contenders(values, rows)) for name, values in found.items()]}
 
     found = []
-    for name, values in probe.by_day(f"slices of {fold(column)} before {period.row_cut}", [day], take)[day]:
+    key = f"slices of {fold(column)} before {period.row_cut} hiding {subject.pipeline.sensitive}"
+    for name, values in probe.by_day(key, [day], take)[day]:
         if chosen := smallest([Segment(*value) for value in values], rows, missing, limit):
-            shown = tuple(HIDDEN if subject.is_sensitive(name) else part.value for part in sorted(chosen))
+            shown = tuple(part.value for part in sorted(chosen))
             found.append(Slice(name, shown, sum(part.rows for part in chosen), sum(part.marked for part in chosen)))
     return min(found, key=lambda each: (each.rows, len(each.values)), default=None)
 

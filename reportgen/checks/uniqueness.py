@@ -42,8 +42,7 @@ def judge(subject: Subject, period: Period) -> list[Check]:
     limits, probe, day, cut = subject.pipeline.uniqueness, subject.probe, period.day, period.row_cut
     assert limits
     incomplete, rows = probe.value(IncompleteKeys(limits.key), day, cut), probe.value(RowCount(), day, cut)
-    others = [other for other in probe.census(date.min).rows if day != other <= period.on] if _is_wide(subject) else []
-    if others and rows:
+    if (others := other_days(subject, period)) and rows:
         repeats = keys.repeats_against(probe, limits.key, day, cut, others)
     else:
         repeats = keys.repeats(probe, limits.key, day, cut)
@@ -72,8 +71,11 @@ def describe(pipeline: Pipeline) -> str:
     return f"{allowed} {'in the whole table' if limits.scope == 'all' else 'within the day'}"
 
 
-def _is_wide(subject: Subject) -> bool:
-    return bool(subject.pipeline.uniqueness and subject.pipeline.uniqueness.scope == "all")
+def other_days(subject: Subject, period: Period) -> list[date]:
+    """Those whose keys the day's must not repeat."""
+    if not subject.pipeline.uniqueness or subject.pipeline.uniqueness.scope != "all":
+        return []
+    return [other for other in subject.probe.census(date.min).rows if period.day != other <= period.on]
 
 
 def _summary(counts: KeyCounts, limits: Uniqueness) -> str:

@@ -1,0 +1,139 @@
+"""Schema: columns added, removed, retyped or probably renamed."""
+
+import difflib
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+from reportgen.checks.nulls import HISTORY_DAYS
+from reportgen.checks.subject import Period, Subject
+from reportgen.diagnose import columns_on
+from reportgen.diagnose.causes import budget
+from reportgen.errors import CannotCheck
+from reportgen.measure.columns import types
+from reportgen.model import Cause, Check
+from reportgen.sources.layout import WRITTEN, fold
+from reportgen.words import listed
+
+SAMPLE_ROWS = 2_000
+MOST_PAIRED = 50  # columns gone, or new; past that the table is another one
+
+
+class Rename(NamedTuple):
+    old: str
+    new: str
+    why: str
+
+
+class Changes(NamedTuple):
+    added: list[str]
+    removed: list[str]
+    retyped: list[str]  # each with its two types
+    renamed: list[Rename]
+
+
+def remarks(subject: Subject, earlier: date, day: date, before: Mapping[str, str]) -> tuple[str, ...]:
+    with budget(subject):
+        found = changes(subject, earlier, day, before)
+    told = {
+        "added": found.added,
+        "removed": found.removed,
+        "retyped": found.retyped,
+        "probably renamed": [f"{rename.old} to {rename.new}" for rename in found.renamed],
+    }
+    text = "; ".join(f"{what} {listed(names, 12)}" for what, names in told.items() if names)
+    return (f"Its columns changed between {earlier} and {day}: {text}.",) if text else ()
+
+
+def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause]:
+    """For a nulls check whose column is absent."""
+    if not check.column or fold(check.column) in subject.probe.columns(period.day):
+        return
+    for earlier in itertools.islice(subject.days_before(period.day), HISTORY_DAYS):
+        before = columns_on(subject, earlier)
+        if fold(check.column) in map(fold, before):
+            for old, new, why in changes(subject, earlier, period.day, before).renamed:
+                if fold(old) == fold(check.column):
+                    text = f"{old} was probably renamed to {new}, which is new since {earlier}: {why}."
+                    yield Cause(kind="renamed", text=text, hypothesis=True, column=old, values=(new,))
+                    return
+            text = f"The column was last there on {earlier}, and no new one resembles it."
+            yield Cause(kind="removed", text=text, column=check.column)
+            return
+
+
+def changes(subject: Subject, earlier: date, day: date, before: Mapping[str, str]) -> Changes:
+    now = types(subject.probe, day)
+    was, present = {fold(name): kind for name, kind in before.items()}, subject.probe.columns(day)
+    gone, new = [name for name in before if fold(name) not in present], [name for name in now if fold(name) not in was]
+    retyped = [
+        f"{name} (from {was[fold(name)].lower()} to {kind.lower()})"
+        for name, kind in now.items()
+        if was.get(fold(name), kind) != kind and WRITTEN not in (kind, was[fold(name)])
+    ]
+    renamed: list[Rename] = []
+    if gone and new and max(len(gone), len(new)) <= MOST_PAIRED:
+        samples = _sample(subject, earlier, gone), _sample(subject, day, new)
+        pairs = []
+        for old, name in itertools.product(gone, new):
+            same_place = _neighbour(list(before), old, now) == _neighbour(list(now), name, before)
+            score, why = _likeness(old, name, samples[0].get(old, []), samples[1].get(name, []), same_place)
+            if not why and same_place and old not in samples[0] and before[old] == now[name] != WRITTEN:
+                why = "it stands in the same place, with the same type"
+            pairs += [(score, Rename(old, name, why))] if why else []
+        for _, rename in sorted(pairs, key=lambda pair: -pair[0]):
+            if rename.old in gone and rename.new in new:
+                renamed.append(rename)
+                gone.remove(rename.old)
+                new.remove(rename.new)
+    return Changes(new, gone, retyped, sorted(renamed, key=lambda rename: list(before).index(rename.old)))
+
+
+def _neighbour(names: Sequence[str], name: str, other: Mapping[str, str]) -> str | None:
+    """The nearest column before it that both days have."""
+    shared = set(map(fold, other))
+    return next((fold(each) for each in reversed(names[: names.index(name)]) if fold(each) in shared), None)
+
+
+def _likeness(old: str, new: str, were: list[str], are: list[str], same_place: bool) -> tuple[float, str]:
+    """How alike two columns are, and why they are taken for one; no reason, if they are not."""
+    one, other = sorted((re.sub(r"[\W_]", "", name.casefold()) for name in (old, new)), key=len)
+    spelling = difflib.SequenceMatcher(None, one, other).ratio()
+    values = _overlap(were, are)
+    shapes = _overlap(*([re.sub(r"\d", "9", value) for value in sample] for sample in (were, are)))
+    score, seen = 2 * (one == other) + spelling + values + shapes / 2 + same_place / 2, bool(were and are)
+    if one == other:
+        return score, "the names differ only in punctuation"
+    if values >= 0.6 and (len(set(were)) > 2 or same_place):
+        return score, "it holds much the same values"
+    if (spelling >= 0.8 or (len(one) > 2 and one in other)) and (shapes >= 0.5 or not seen):
+        return score, "the names are alike" + (", and so is the form of the values" if seen else "")
+    # Values that rarely recur, such as amounts or references, can be alike only in form.
+    if same_place and shapes >= 0.8 and all(len(set(sample)) * 2 > len(sample) > 20 for sample in (were, are)):
+        return score, "it stands in the same place, and its values have the same form"
+    return score, ""
+
+
+def _overlap(one: Sequence[str], other: Sequence[str]) -> float:
+    """The share that two samples' distributions have in common."""
+    counts = Counter(other)
+    return sum(min(n / len(one), counts[value] / len(other)) for value, n in Counter(one).items()) if other else 0
+
+
+def _sample(subject: Subject, day: date, names: Sequence[str]) -> dict[str, list[str]]:
+    """Nothing, for a column that the source no longer has."""
+    with suppress(CannotCheck):
+        if held := [
+            name for name in names if subject.probe.row_count(day) and fold(name) in subject.probe.columns(day)
+        ]:
+            rows = subject.probe.rows([day])
+            texts = (
+                f"CASE WHEN NOT {rows.missing(name)} THEN CAST({rows.value(name)} AS VARCHAR) END" for name in held
+            )
+            found = rows.query(f"SELECT {', '.join(texts)} FROM day_rows LIMIT {SAMPLE_ROWS}")
+            return {name: [row[n] for row in found if row[n] is not None] for n, name in enumerate(held)}
+    return {}
