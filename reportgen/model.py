@@ -128,6 +128,21 @@ class Conformity(msgspec.Struct, frozen=True, kw_only=True):
     passed: int | None = None
     of: int | None = None
     score: float | None = None  # percent
+    fields: tuple[str, ...] = ()
+    scored: bool = True  # whether it enters blends and score cards
+
+
+class Backlog(msgspec.Struct, frozen=True, kw_only=True):
+    """What the gate did with one day's rows, and the held rows of any day that nobody has yet closed."""
+
+    rows_in: int = 0
+    published: int = 0
+    quarantined: int = 0
+    standardised: int = 0
+    unresolved: int = 0  # published with a flag or an unresolved defect
+    open: int = 0
+    ratio: float = 0  # open rows, as a percentage of the batches that they came in
+    oldest_hours: float | None = None
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -145,6 +160,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     brief: str = ""  # a few words for a table cell
     slice: Slice | None = None
     rule: Conformity | None = None
+    backlog: Backlog | None = None  # on the check of kind `quarantine`
     waiver: Waived | None = None
     causes: tuple[Cause, ...] = ()  # each is told in `evidence` too
     evidence: tuple[Fact, ...] = ()

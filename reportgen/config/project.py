@@ -175,6 +175,8 @@ def _load_notes(checks: Document, folder: Path) -> tuple[Notes | None, list[str]
     pipelines, domains = checks.root["pipelines"].entries, _domains(checks)
     for section in file.root.entries.values():
         for note in section.items:
-            _check_names(file, note["pipeline"], pipelines, "pipeline")
+            for name in _check_names(file, note["pipeline"], pipelines, "pipeline"):
+                if name in pipelines:
+                    _check_names(file, note["rule"], pipelines[name]["rules"].entries, "rule")
             _check_names(file, note["domains"], domains | checks.root["domains"].entries.keys(), "domain")
     return notes, file.problems

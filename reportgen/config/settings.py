@@ -9,6 +9,7 @@ from reportgen.config.calendar import DAILY, Holiday, Timetable
 from reportgen.config.checks import Defaults, Freshness, Nulls, Reconciliation, Uniqueness, Volume
 from reportgen.config.delivery import AnyEntry, Url
 from reportgen.config.outside import Dbt, DbtNode, Evidence, Runs
+from reportgen.config.rules import Quarantine, Rule
 from reportgen.config.scoring import Scoring
 from reportgen.config.source import Day, Source
 from reportgen.config.values import Duration, Secret, Settings, Size, Zone
@@ -47,6 +48,8 @@ class Pipeline(Settings, frozen=True):
     uniqueness: Uniqueness | None = None
     nulls: Nulls | None = Nulls()
     reconciliation: Reconciliation | None = None
+    rules: dict[str, Rule] = field(default_factory=dict)
+    quarantine: Quarantine = Quarantine()
     evidence: Evidence | None = None
     dbt: DbtNode | None = DbtNode()
     job: str | None = None  # its name in the log of `runs`, where that differs

@@ -1,7 +1,7 @@
 """The daily run: check every pipeline, write the report, and remember it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace as replace_field
 
+from reportgen import site
 from reportgen.config.project import Project
 from reportgen.errors import CannotCheck, StateError
 from reportgen.jobs.assess import assess, unverified
@@ -35,12 +36,19 @@ def run(project: Project, as_of: datetime, out: Path | None = None, progress: Pr
         morning = Morning.begin(project, as_of, history)
         found = morning.assess_all(progress)
         report = assemble(project.config, project.notes, as_of, found, morning.previous, morning.receipts.faults)
+        days = {name: each.records for name, each in found.items()}
+        results: dict[str, Mapping[str, object]] = {}
+        keep_from: dict[str, date] = {}
+        if project.config.quality_scoring.enabled and not morning.history_fault:
+            from reportgen.scores.scoring import score
+
+            report, results, keep_from = score(report, project.config, days, history)
         try:
             if not morning.history_fault:
-                history.record(as_of.date(), {name: each.records for name, each in found.items()}, reports.kept(report))
+                history.record(as_of.date(), days, {**reports.kept(report), **results}, keep_from)
         except StateError as error:
             report = replace_field(report, faults=(*report.faults, f"this run was not recorded: {error}"))
-    pages.write(report, out or project.output, renderer)
+    site.publish(report, out or project.output, renderer)
     return report
 
 

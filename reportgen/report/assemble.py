@@ -100,13 +100,21 @@ def _follows(entry: PipelineReport, upstreams: Sequence[PipelineReport]) -> str 
     """One upstream failure is one incident: a pipeline that only waits for it, or repeats it, is not another."""
     if entry.status == Status.CLEAN:
         return next((up.follows or entry.origin for up in upstreams if up.name == entry.origin), entry.origin)
-    own = {(check.kind, check.column, check.outcome) for check in entry.problems}
+    own = _faults(entry)
     for upstream in upstreams:
-        theirs = {(check.kind, check.column, check.outcome) for check in upstream.problems}
         same_day = not entry.arrived or upstream.data_as_of == entry.data_as_of
-        if upstream.arrived == entry.arrived and same_day and entry.status != Status.UNVERIFIED and own <= theirs:
+        if (
+            upstream.arrived == entry.arrived
+            and same_day
+            and entry.status != Status.UNVERIFIED
+            and own <= _faults(upstream)
+        ):
             return upstream.follows or upstream.name
     return None
+
+
+def _faults(entry: PipelineReport) -> set[tuple[object, ...]]:
+    return {(check.kind, check.column, check.rule and check.rule.name, check.outcome) for check in entry.problems}
 
 
 def summary(rows: Sequence[DomainReport], pipelines: Sequence[PipelineReport]) -> Summary:

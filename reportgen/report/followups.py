@@ -40,9 +40,11 @@ def actions(notes: Notes, pipelines: Sequence[PipelineReport], today: date) -> t
 
 
 def expired_waivers(notes: Notes, today: date) -> Iterator[Fact]:
-    renewed = {(w.pipeline, w.check, w.column) for w in notes.waivers if (w.opened or today) <= today <= w.until}
+    renewed = {
+        (w.pipeline, w.check, w.column or w.rule) for w in notes.waivers if (w.opened or today) <= today <= w.until
+    }
     for waiver in notes.waivers:
-        if waiver.until < today and (waiver.pipeline, waiver.check, waiver.column) not in renewed:
-            what = f"{waiver.check} in {waiver.column}" if waiver.column else waiver.check
+        if waiver.until < today and (waiver.pipeline, waiver.check, waiver.column or waiver.rule) not in renewed:
+            what = f"{waiver.check} in {waiver.column}" if waiver.column else waiver.rule or waiver.check
             text = f"Its waiver for {what} expired on {waiver.until}. {waiver.owner} can renew it or remove it."
             yield Fact(waiver.pipeline, text)

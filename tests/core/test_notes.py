@@ -37,7 +37,8 @@ def test_a_nulls_waiver_covers_only_its_column(desk):
 
 def test_no_waiver_lifts_an_error_or_makes_stale_data_clean(desk):
     assert (
-        desk.one(past() + orders(), waiver(check="uniqueness"), uniqueness="no").run(exit=3).verdict()[1] == "unknown"
+        desk.one(past() + orders(), waiver(check="uniqueness"), uniqueness="absent").run(exit=3).verdict()[1]
+        == "unknown"
     )
     assert desk.one(past(), waiver(check="freshness")).run().verdict() == ("stale", "dated")
 
