@@ -95,4 +95,5 @@ pipelines:
     uniqueness: {key: [entry_id]}
     reconciliation:
       sum: amount
+      key: [entry_id]
       against: {source: sample_data/ledgers/finance.parquet, day: booked_at, sum: amount}

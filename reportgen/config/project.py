@@ -81,6 +81,7 @@ def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:
         pipelines[name] = _with_defaults(pipeline, checks.root)
     config = decode(checks, Config, environment=True)
     _check_dependencies(checks)
+    _check_connections(checks, checks.root["pipelines"])
     _check_deliveries(checks)
     notes, problems = _load_notes(checks, path.parent)
     if config is None or notes is None or checks.problems or problems:
@@ -155,6 +156,14 @@ def _check_deliveries(checks: Document) -> None:
             if name in names:
                 checks.complain(entry["name"].line, f"name: another entry is also called {quoted(name)}")
             names.add(name)
+
+
+def _check_connections(checks: Document, node: Node) -> None:
+    """In every source, however deep: a pipeline's own, a ledger's or a rule's."""
+    for child in node.value if isinstance(node.value, list) else node.entries.values():
+        _check_connections(checks, child)
+    if not (named := node["source"]["connection"]).null and "${" not in str(named.value):
+        _check_names(checks, named, checks.root["connections"].entries, "connection")
 
 
 def _load_notes(checks: Document, folder: Path) -> tuple[Notes | None, list[str]]:

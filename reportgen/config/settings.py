@@ -86,6 +86,7 @@ class Config(Settings, frozen=True):
     runs: Runs | None = None
     defaults: Defaults = Defaults()
     quality_scoring: Scoring = Scoring()
+    connections: dict[str, Secret] = field(default_factory=dict)
     domains: dict[str, Domain] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
