@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test test-servers lint
+.PHONY: report test test-servers test-oldest lint
 
 report: .venv/core
 	$(BIN)/reportgen run --as-of 2026-08-04T09:30
@@ -11,6 +11,11 @@ test: .venv/dev
 
 test-servers: .venv/dev
 	$(BIN)/pytest -q -m servers
+
+# The oldest DuckDB that is supported; `test` runs on the newest.
+test-oldest: .venv/dev
+	$(BIN)/python -m pip install -q --upgrade --no-deps --target .venv/oldest duckdb==1.4.0
+	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest -q -n auto
 
 lint: .venv/dev
 	$(BIN)/ruff check .

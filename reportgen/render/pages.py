@@ -1,7 +1,7 @@
 """Renders the templates, and writes a day's report."""
 
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import date
 from pathlib import Path
 from typing import Self
@@ -75,7 +75,7 @@ class Renderer:
             return (self._markdown if ".md" in template else self._html).get_template(template).render(values)
         except jinja2.TemplateSyntaxError as error:
             raise UsageError(f"{error.filename}:{error.lineno}: {error.message}") from error
-        except jinja2.TemplateError as error:
+        except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError) as error:
             raise UsageError(f"the template {template} cannot be rendered: {error}") from error
 
     def markdown(self, report: Report) -> str:
@@ -99,14 +99,14 @@ def as_json(value: object) -> bytes:
 
 
 def write(report: Report, out: Path, renderer: Renderer) -> None:
-    """All three are rendered before any is replaced, and report.json lands last."""
-    contents: dict[str, str | bytes] = {
-        "md": renderer.markdown(report),
-        "html": renderer.html(report),
-        "json": as_json(report),
-    }
-    for suffix, content in contents.items():
-        atomic.write(out / str(report.date) / f"report.{suffix}", content, durable=False)
+    """All three are on the disk before any is replaced, and report.json lands last."""
+    pages = {"md": renderer.markdown(report), "html": renderer.html(report)}
+    contents = {"json": as_json(report)} | {suffix: page.encode(errors="replace") for suffix, page in pages.items()}
+    with ExitStack() as drafts:
+        for suffix, content in contents.items():
+            draft = drafts.enter_context(atomic.replacing(out / str(report.date) / f"report.{suffix}", durable=False))
+            draft.write(content)
+            draft.flush()
 
 
 def read(out: Path, day: date) -> Report:
