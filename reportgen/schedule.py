@@ -66,34 +66,33 @@ class Schedule:
 
     def holiday(self, day: date) -> str | None:
         """Its name, which may be empty; None for an ordinary day."""
-        named = getattr(self.pipeline, "holidays", None)
+        named = self.pipeline.holidays
         return holidays_in(day.year, named).get(day) if named else None
 
     def is_business_day(self, day: date) -> bool:
         return day.weekday() < 5 and self.holiday(day) is None
 
     def business_days(self, month: date) -> list[date]:
-        days = [month.replace(day=number + 1) for number in range(last_of_month(month).day)]
-        return [day for day in days if self.is_business_day(day)] or days
+        if (first := month.replace(day=1)) not in self._business_days:
+            days = [first + DAY * ahead for ahead in range(last_of_month(month).day)]
+            working = [day for day in days if self.is_business_day(day)]
+            self._business_days[first] = working if len(working) > 2 else days
+        return self._business_days[first]
+
+    @cached_property
+    def _business_days(self) -> dict[date, list[date]]:
+        return {}
 
     def runs_on(self, day: date) -> bool:
         if self.monthly:
-            return day == self._day_in(day.year, day.month)
+            return day == self._day_in(day)
         return self.is_business_day(day) if self._kind == "business_days" else day.weekday() in self._weekdays
 
-    @cached_property
-    def _monthly_days(self) -> dict[tuple[int, int], date]:
-        return {}
-
-    def _day_in(self, year: int, month: int) -> date:
-        if (year, month) not in self._monthly_days:
-            wanted, last = self.pipeline.schedule.monthly or "1", last_of_month(date(year, month, 1))
-            if wanted.endswith("business_day"):
-                day = self.business_days(last)[0 if wanted.startswith("first") else -1]
-            else:
-                day = last if wanted == "last" else last.replace(day=min(int(wanted), last.day))
-            self._monthly_days[year, month] = day
-        return self._monthly_days[year, month]
+    def _day_in(self, month: date) -> date:
+        wanted, last = self.pipeline.schedule.monthly or "1", last_of_month(month)
+        if wanted.endswith("business_day"):
+            return self.business_days(month)[0 if wanted.startswith("first") else -1]
+        return last if wanted == "last" else last.replace(day=min(int(wanted), last.day))
 
     def step(self, day: date, steps: int) -> date:
         """The day that many scheduled days later, or earlier if `steps` is negative."""

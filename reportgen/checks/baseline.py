@@ -1,10 +1,10 @@
 """The usual volume for a day, and the earlier days that it rests on."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from reportgen.checks.subject import Subject
 from reportgen.errors import CannotCheck
@@ -14,7 +14,9 @@ from reportgen.sources.engine import OutOfTime
 from reportgen.sources.layout import fold
 
 Figure = int | Fraction
+N = TypeVar("N", float, Fraction)
 LIKE_DAYS = 4
+EXCLUDED = "excluded by the notes"
 STOPPED = "a volume stop"
 
 
@@ -34,6 +36,9 @@ class Volumes:
 
     def prepare(self, days: Iterable[date]) -> None:
         """Measures these days in one scan."""
+        days = sorted(days)
+        if days:
+            self.subject.probe.census(days[0])
         if self.column:
             self.subject.probe.measure([Total(self.column)], days, self.cut)
         elif self.cut is not None:
@@ -71,19 +76,34 @@ class Volumes:
         whole = Volumes(self.subject)
         return whole.recorded(day) in (None, whole.figure(day))
 
+    def unfit(self, day: date) -> str | None:
+        """Why a day cannot stand for others, whatever its figure."""
+        if day in self.subject.allowances.excluded:
+            return EXCLUDED
+        if self.subject.schedule.holiday(day) is not None and not self.subject.schedule.monthly:
+            return "a holiday"
+        return STOPPED if self.stands_stopped(day) else None
+
+    def memo(self, name: str) -> dict[date, Any]:
+        return self.subject.past.memo((name, self.subject.probe, self.cut))
+
     def baseline(self, day: date) -> Baseline:
-        allowances, used, left_out = self.subject.allowances, {}, {}
-        start, like_days = allowances.start(day), self.subject.schedule.like_days(day)
+        known: dict[date, Baseline] = self.memo("baseline")
+        if day not in known:
+            known[day] = self._baseline(day)
+        return known[day]
+
+    def _baseline(self, day: date) -> Baseline:
+        used, left_out = {}, {}
+        start, like_days = self.subject.allowances.start(day), self.subject.schedule.like_days(day)
         wanted = list(itertools.islice(like_days, LIKE_DAYS))
         self.prepare(wanted)
-        for like in wanted:  # grows as stopped days give their place to earlier ones
+        for like in wanted:  # grows as holidays and stopped days give their place to earlier ones
             if like < start:
                 left_out[like] = "before the notes' `from` date"
-            elif like in allowances.excluded:
-                left_out[like] = "excluded by the notes"
-            elif self.stands_stopped(like):
-                left_out[like] = STOPPED
-                wanted.append(next(like_days))
+            elif reason := self.unfit(like):
+                left_out[like] = reason
+                wanted += [] if reason == EXCLUDED else [next(like_days)]
             elif (figure := self.figure(like)) is None:
                 left_out[like] = "no rows"
             else:
@@ -92,20 +112,23 @@ class Volumes:
 
     def smallest_recent(self, day: date) -> Figure | None:
         """Of the previous seven days with rows, if there are three."""
-        sound = (earlier for earlier in self.subject.days_before(day) if not self.stands_stopped(earlier))
+        sound = (earlier for earlier in self.subject.days_before(day) if not self.unfit(earlier))
         days = list(itertools.islice(sound, 7))
         self.prepare(days)
         figures = [figure for figure in map(self.figure, days) if figure is not None]
         return min(figures) if len(figures) >= 3 else None
 
 
+def median(values: Sequence[N]) -> N:
+    ordered, middle = sorted(values), len(values) // 2
+    return (ordered[middle] + ordered[~middle]) / 2
+
+
 def settle(figures: dict[date, Figure], left_out: dict[date, str]) -> Baseline:
     """Leaves out the collapsed days, and takes the median of the rest."""
-    sizes = sorted(abs(Fraction(figure)) for figure in figures.values())
-    collapsed = {
-        day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(Fraction(figure)) * 10 < sizes[-2]
-    }
+    sizes = sorted(map(abs, figures.values()))
+    collapsed = {day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(figure) * 10 < sizes[-2]}
     used = {day: figure for day, figure in figures.items() if day not in collapsed}
     ordered, middle = sorted(used.values()), len(used) // 2
-    median = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None
-    return Baseline(median, used, left_out | collapsed)
+    usual = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None
+    return Baseline(usual, used, left_out | collapsed)

@@ -119,9 +119,10 @@ def _empty_hours(subject: Subject, period: Period) -> Iterator[Finding]:
         day: [
             like
             for like in itertools.islice(subject.schedule.like_days(day), LIKE_DAYS)
-            if like >= subject.allowances.start(day) and like not in subject.allowances.excluded
+            if like >= subject.allowances.start(day) and _is_ordinary(subject, like)
         ]
-        for day in {hour.date() for hour in hours} - subject.allowances.excluded
+        for day in {hour.date() for hour in hours}
+        if _is_ordinary(subject, day)
     }
     counts = subject.probe.rows_by_hour([*like_days, *itertools.chain(*like_days.values())])
     empty = []
@@ -133,6 +134,10 @@ def _empty_hours(subject: Subject, period: Period) -> Iterator[Finding]:
     if empty:
         text = f"There are no rows for the {'hour' if len(empty) == 1 else 'hours'} from {listed(empty, 4)}"
         yield Outcome.WARN, text, f"{count(len(empty), 'hour')} missing"
+
+
+def _is_ordinary(subject: Subject, day: date) -> bool:
+    return day not in subject.allowances.excluded and subject.schedule.holiday(day) is None
 
 
 def _repeated_files(subject: Subject, days: list[date]) -> Iterator[Finding]:

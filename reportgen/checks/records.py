@@ -40,7 +40,11 @@ def counted(subject: Subject, day: date) -> DayRecord:
 def judged(subject: Subject, period: Period, checks: Sequence[Check], signature: str) -> DayRecord:
     day, probe, start = period.day, subject.probe, subject.allowances.start(period.day)
     own, present = [check for check in checks if check.day == day], probe.columns(day)
-    faults = {fault_key(c.kind, c.column): c.found for c in own if c.found in (Outcome.WARN, Outcome.STOP)}
+    faults = {
+        fault_key(c.kind, c.rule.name if c.rule else c.column): c.found
+        for c in own
+        if c.found in (Outcome.WARN, Outcome.STOP)
+    }
     measured = [c.column for c in own if c.kind == "nulls" and c.column and c.value is not None]
     record = counted(subject, day) if period.cut is None else DayRecord(day=day, rows=probe.row_count(day))
     return replace(

@@ -1,19 +1,26 @@
 """Volume: a day's rows, or a total, against the usual for its weekday."""
 
+import itertools
 from datetime import date
 from fractions import Fraction
+from math import ceil, floor
+from typing import NamedTuple
 
-from reportgen.checks.baseline import STOPPED, Baseline, Figure, Volumes
+from msgspec.structs import replace
+
+from reportgen.checks.baseline import STOPPED, Figure, Volumes
+from reportgen.checks.expectation import Expectation, expect
 from reportgen.checks.subject import Period, Subject
 from reportgen.config.checks import Volume
 from reportgen.config.settings import Pipeline
 from reportgen.measure.metrics import Metric, Total
 from reportgen.model import Check, Fact, Outcome, Point
-from reportgen.schedule import DAY
+from reportgen.schedule import DAY, Schedule
 from reportgen.words import count, json_number, listed, number, percent, yaml_text
 
 KIND = "volume"
 CHART_DAYS = 28
+CHART_MONTHS = 6
 
 
 def grade(figure: Figure, empty: bool, usual: Figure | None, smallest: Figure | None, limits: Volume) -> Outcome:
@@ -22,7 +29,7 @@ def grade(figure: Figure, empty: bool, usual: Figure | None, smallest: Figure | 
         return Outcome.STOP
     if usual is not None and abs(Fraction(figure - usual)) < limits.min_change:
         return Outcome.PASS
-    if smallest is not None and smallest > 0 and figure * 5 < smallest:
+    if _collapsed(figure, smallest):
         return Outcome.STOP
     if usual is None:
         return Outcome.NOT_ASSESSED
@@ -37,84 +44,142 @@ def metrics(subject: Subject, period: Period) -> list[Metric[object]]:
     return [Total(limits.sum)] if limits and limits.sum and period.cut == period.row_cut else []
 
 
+class Weighed(NamedTuple):
+    figure: Figure
+    expected: Expectation
+    smallest: Figure | None  # of the previous seven days
+    outcome: Outcome
+
+    @property
+    def change(self) -> Fraction | None:
+        usual = self.expected.usual
+        return (self.figure - usual) * 100 / abs(Fraction(usual)) if usual else None
+
+    @property
+    def tolerance(self) -> Fraction:
+        return self.expected.tolerance(self.figure)
+
+
+def weigh(volumes: Volumes, day: date, figure: Figure, no_rows: bool = False) -> Weighed:
+    """The outcome if this were the day's figure."""
+    pipeline = volumes.subject.pipeline
+    assert pipeline.volume
+    expected = expect(volumes, day, figure, pipeline.volume)
+    usual, holiday = expected.usual, expected.holiday is not None
+    smallest = None if pipeline.hourly and not holiday else volumes.smallest_recent(day)
+    # Some hours are always quiet, so an empty part of a day is a fault only against a baseline.
+    empty = no_rows or (volumes.cut is not None and not figure and (usual or 0) >= 5)
+    outcome = grade(figure, empty, usual, smallest, replace(pipeline.volume, tolerance=expected.tolerance(figure)))
+    if holiday and outcome.is_problem and not empty and not _collapsed(figure, usual if smallest is None else smallest):
+        outcome = Outcome.WATCH if expected.unbounded else Outcome.WARN
+    return Weighed(figure, expected, smallest, outcome)
+
+
+def _collapsed(figure: Figure, smallest: Figure | None) -> bool:
+    return smallest is not None and smallest > 0 and figure * 5 < smallest
+
+
 def judge(subject: Subject, period: Period) -> list[Check]:
     limits, day = subject.pipeline.volume, period.day
     assert limits
     volumes = Volumes(subject, period.cut)
-    baseline, figure = volumes.baseline(day), volumes.held(day)
-    usual = baseline.median
-    smallest = None if subject.pipeline.hourly else volumes.smallest_recent(day)
-    # Some hours are always quiet, so an empty part of a day is a fault only against a baseline.
-    empty = not subject.probe.row_count(day) or (period.cut is not None and not figure and (usual or 0) >= 5)
-    outcome = grade(figure, empty, usual, smallest, limits)
-    change = (figure - usual) * 100 / abs(Fraction(usual)) if usual else None
-    charted = period.explain and (outcome != Outcome.PASS or (subject.charted and not volumes.column))
+    volumes.baseline(day)  # first, so that a source that is read by the window is read once
+    found = weigh(volumes, day, volumes.held(day), not subject.probe.row_count(day))
+    charted = period.explain and (found.outcome != Outcome.PASS or (subject.charted and not volumes.column))
     check = subject.check(
         KIND,
         day,
-        outcome,
-        _summary(period, figure, usual, smallest, change, outcome, limits),
-        value=json_number(figure),
-        baseline=json_number(usual),
-        threshold=float(limits.tolerance),
+        found.outcome,
+        _summary(subject, period, found, limits),
+        value=json_number(found.figure),
+        baseline=json_number(found.expected.usual),
+        threshold=float(found.tolerance),
         unit="total" if limits.sum else "rows",
-        brief=_brief(figure, change, outcome, limits),
-        evidence=_evidence(subject, day, baseline, outcome) if period.explain else (),
+        brief=_brief(found),
+        evidence=_evidence(subject, day, found, limits) if period.explain else (),
         trend=_trend(volumes, day, limits) if charted else (),
     )
-    return [subject.allowances.waived(check, period.on, change)]
+    return [subject.allowances.waived(check, period.on, found.change)]
 
 
 def describe(pipeline: Pipeline) -> str:
     assert pipeline.volume
-    return f"within ±{percent(pipeline.volume.tolerance)} of the median for the same weekday over 28 days"
+    tolerance, monthly = pipeline.volume.tolerance, Schedule(pipeline).monthly
+    usual = "the median of the last four months" if monthly else "the median for the same weekday over 28 days"
+    holidays = ", holidays apart" if any(pipeline.holidays or ()) and not monthly else ""
+    if tolerance.learned:
+        return f"within a band, learned from the pipeline's own past, around {usual}{holidays}"
+    return f"within ±{percent(tolerance)} of {usual}{holidays}"
 
 
-def _summary(
-    period: Period,
-    figure: Figure,
-    usual: Figure | None,
-    smallest: Figure | None,
-    change: Fraction | None,
-    outcome: Outcome,
-    limits: Volume,
-) -> str:
-    found = f"A total {limits.sum} of {number(figure)}" if limits.sum else count(figure, "row")
-    found += f" up to {period.cut:02}:00" if period.cut is not None else ""
+def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -> str:
+    figure, expected, smallest, outcome = found
+    usual, change, peers = expected.usual, found.change, subject.schedule.peers(period.day)
+    text = f"A total {limits.sum} of {number(figure)}" if limits.sum else count(figure, "row")
+    text += f" up to {period.cut:02}:00" if period.cut is not None else ""
+    text += "" if expected.holiday is None else f" on {expected.holiday or 'a holiday'}"
     if usual is None:
         if outcome == Outcome.NOT_ASSESSED:
-            return f"{found}; volume is not assessed until there are two earlier {period.day:%A}s to compare with."
-        return f"{found}, where no recent day had under {number(smallest)}." if smallest else f"{found} arrived."
-    against = f"the usual {number(usual)} for a {period.day:%A}"
-    if figure == usual:
-        return f"{found}, the same as {against}."
-    size = f"{percent(abs(change), limits.tolerance, places=1)} " if change else ""
-    found += f", {size}{'above' if figure > usual else 'below'} {against}"
-    tolerance = f"±{percent(limits.tolerance)}"
+            return f"{text}; volume is not assessed until there are two earlier {peers}s to compare with."
+        return f"{text}, where no recent day had under {number(smallest)}." if smallest else f"{text} arrived."
+    against = f"the usual {number(usual)} for {'the turn of the month' if expected.peak else f'a {peers}'}"
+    size = f"{percent(abs(change), found.tolerance, places=1)} " if change else ""
+    text += f", {size}{'the same as' if figure == usual else 'above' if figure > usual else 'below'} {against}"
+    if outcome == Outcome.STOP and _collapsed(figure, smallest) and (expected.holds(figure) or expected.unbounded):
+        return f"{text}, and under a fifth of the smallest recent day's {number(smallest or 0)}."
+    if expected.unbounded:
+        return f"{text}." if outcome == Outcome.STOP else f"{text}; a holiday is expected to differ."
+    band = _band(expected)
     if outcome == Outcome.WATCH:
-        return f"{found}, which is still within {tolerance}."
-    if outcome == Outcome.STOP and smallest and change and abs(change) <= limits.tolerance:
-        return f"{found}, and under a fifth of the smallest recent day's {number(smallest)}."
-    return f"{found}." if outcome == Outcome.PASS else f"{found}; the limit is {tolerance}."
+        return f"{text}, which is still within {band}."
+    if expected.learned_from:
+        return f"{text}; the learned band is {band}."
+    return f"{text}." if outcome == Outcome.PASS else f"{text}; the limit is {band}."
 
 
-def _brief(figure: Figure, change: Fraction | None, outcome: Outcome, limits: Volume) -> str:
-    if outcome == Outcome.NOT_ASSESSED:
-        return f"{number(figure)}, no baseline yet"
-    if outcome == Outcome.PASS or not change:
-        return number(figure)
-    if outcome == Outcome.WATCH:
-        return f"{number(figure)}, {'high' if change > 0 else 'low'} but in range"
-    return f"{number(figure)} ({percent(change, limits.tolerance, places=0, signed=True)})"
+def _band(expected: Expectation) -> str:
+    below, above = expected.below, expected.above
+    shares = f"±{percent(above)}" if below == above else f"{percent(-min(below, 100))} to +{percent(above)}"
+    return f"{shares} ({_range(expected)})" if expected.learned_from else shares
 
 
-def _evidence(subject: Subject, day: date, baseline: Baseline, outcome: Outcome) -> tuple[Fact, ...]:
-    facts = []
+def _range(expected: Expectation) -> str:
+    low, high = expected.bounds
+    places = 1 if abs(high) >= 100 or Fraction(expected.usual or 0).denominator < 3 else 100
+    low = max(low, Fraction(0)) if (expected.usual or 0) > 0 else low
+    return f"{number(Fraction(ceil(low * places), places))} to {number(Fraction(floor(high * places), places))}"
+
+
+def _brief(found: Weighed) -> str:
+    figure, change, expected = number(found.figure), found.change, found.expected
+    if found.outcome == Outcome.NOT_ASSESSED:
+        return f"{figure}, no baseline yet"
+    if found.outcome == Outcome.PASS or not change:
+        return f"{figure}, band {_band(expected).partition(' (')[0]}" if expected.learned_from else figure
+    if found.outcome == Outcome.WATCH:
+        return f"{figure}, {'high' if change > 0 else 'low'} {'on a holiday' if expected.unbounded else 'but in range'}"
+    return f"{figure} ({percent(change, found.tolerance, places=0, signed=True)})"
+
+
+def _evidence(subject: Subject, day: date, found: Weighed, limits: Volume) -> tuple[Fact, ...]:
+    expected, baseline, facts = found.expected, found.expected.baseline, []
     if baseline.used:
         facts.append(Fact("Baseline days", listed(f"{like} ({number(n)})" for like, n in baseline.used.items())))
     if baseline.left_out:
         facts.append(Fact("Left out", listed(f"{like} ({why})" for like, why in sorted(baseline.left_out.items()))))
-    if outcome == Outcome.STOP:
+    if expected.learned_from and baseline.median and not expected.unbounded:
+        text = f"{_band(expected)}, learned from {count(expected.learned_from, 'day')}"
+        if expected.usual != baseline.median and not expected.peak:
+            text += f"; the trend moves the median of {number(baseline.median)} to {number(expected.usual or 0)}"
+        facts.append(Fact("Band in force", text))
+    elif limits.tolerance.learned and baseline.median and not expected.unbounded:
+        facts.append(Fact("Band in force", f"{_band(expected)}, until there are enough days to learn from"))
+    if expected.precedents:
+        changes = (
+            f"{each} ({percent((n - 1) * 100, places=0, signed=True)})" for each, n in expected.precedents.items()
+        )
+        facts.append(Fact("In earlier months" if expected.peak else "In earlier years", listed(changes)))
+    if found.outcome == Outcome.STOP:
         first = day
         while (record := subject.past.latest(first, lambda record: record.signature)) and (
             subject.recorded_fault(record.day, KIND)
@@ -128,12 +193,16 @@ def _evidence(subject: Subject, day: date, baseline: Baseline, outcome: Outcome)
 
 
 def _trend(volumes: Volumes, day: date, limits: Volume) -> tuple[Point, ...]:
-    volumes.prepare(day - DAY * back for back in range(2 * CHART_DAYS + 1))
+    schedule = volumes.subject.schedule
+    if schedule.monthly:
+        days = [*reversed(list(itertools.islice(schedule.like_days(day), CHART_MONTHS))), day]
+    else:
+        days = [day - DAY * back for back in range(CHART_DAYS, -1, -1)]
+    volumes.prepare([*days, *(days[0] - DAY * back for back in range(CHART_DAYS + 1))])
     points = []
-    for shown in (day - DAY * back for back in range(CHART_DAYS, -1, -1)):
+    for shown in days:
         figure = volumes.held(day) if shown == day else volumes.figure(shown)
-        usual = volumes.baseline(shown).median
-        room = abs(float(usual or 0)) * float(limits.tolerance) / 100
-        band = (None, None) if usual is None else (round(usual - room, 2), round(usual + room, 2))
-        points.append(Point(shown, json_number(figure), *band))
+        expected = expect(volumes, shown, figure, limits)
+        known = expected.usual is not None and not expected.unbounded
+        points.append(Point(shown, json_number(figure), *(round(float(end), 2) for end in expected.bounds if known)))
     return tuple(points)

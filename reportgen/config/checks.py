@@ -1,6 +1,6 @@
 """The settings of each check."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -18,14 +18,34 @@ class Freshness(Settings, frozen=True):
     max_age: Duration = Duration(hours=2)
 
 
+class Tolerance(Percent):
+    pattern = rf"(?:{Percent.pattern}|auto|Auto|AUTO)"
+    expected = "a percentage with its sign, such as 25%, or auto"
+    learned: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, *parts: str) -> "Tolerance":
+        return Tolerance(parts[0]) if parts[0] else LearnedTolerance(25)
+
+
+class LearnedTolerance(Tolerance):
+    """`auto`. Its value is the tolerance that holds until there is enough to learn from."""
+
+    learned = True
+
+
 class Volume(Settings, frozen=True):
-    """How far a day's rows, or the total of `sum`, may differ from the usual for its weekday."""
+    """How far a day's rows, or the total of `sum`, may differ from the usual for its weekday.
+
+    `tolerance: auto` learns that from the pipeline's past. `month_end` expects a peak where earlier months had one.
+    """
 
     switchable = True
 
-    tolerance: Percent = Percent(25)
+    tolerance: Tolerance = Tolerance(25)
     min_change: Annotated[int, Meta(ge=0)] = 5
     sum: str | None = None
+    month_end: bool = True
 
 
 class UniquenessLimits(Settings, frozen=True):

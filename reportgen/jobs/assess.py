@@ -1,5 +1,6 @@
 """Checks one pipeline as its readers find it."""
 
+import dataclasses
 from collections.abc import Iterator
 from datetime import date, datetime
 
@@ -11,17 +12,22 @@ from reportgen.checks.subject import Period, Subject, failure
 from reportgen.config.settings import Pipeline
 from reportgen.errors import CannotCheck, ReportgenError
 from reportgen.model import Check, Outcome
+from reportgen.report import stops
 from reportgen.schedule import DAY, Schedule
 from reportgen.state.past import DayRecord
+from reportgen.state.receipts import Receipt
 from reportgen.verdict import Assessment
 from reportgen.words import count, listed
 
 
-def assess(subject: Subject, may_be_empty: bool = True) -> Assessment:
-    """Raises CannotCheck if the source as a whole cannot be read."""
+def assess(subject: Subject, may_be_empty: bool = True, explain: bool = True) -> Assessment:
+    """Raises CannotCheck if the source as a whole cannot be read. Without `explain` it gathers no evidence."""
     _require_readable(subject, subject.schedule.expected(subject.as_of))
     arrival = freshness.arrival(subject, may_be_empty)
-    checks, period = [arrival.check] if arrival.check else [], arrival.period
+    checks, period = (
+        [arrival.check] if arrival.check else [],
+        arrival.period and arrival.period._replace(explain=explain),
+    )
     kept: list[DayRecord] = []
     if period:
         _require_readable(subject, period.day)
@@ -42,7 +48,7 @@ def assess(subject: Subject, may_be_empty: bool = True) -> Assessment:
         arrived_at=arrival.at,
         behind=arrival.behind,
         runs=_runs(subject, arrival),
-        remarks=tuple(_future_rows(subject)),
+        remarks=tuple(_future_rows(subject)) if explain else (),
         records=tuple(kept),
     )
 
@@ -53,6 +59,20 @@ def unverified(name: str, pipeline: Pipeline, as_of: datetime, error: ReportgenE
     kinds += [*([] if pipeline.snapshot else [coverage.KIND]), *batch.kinds_on(pipeline)]
     checks = (failure(name, pipeline, kind, expected, error) for kind in kinds or [freshness.KIND])
     return Assessment(checks=tuple(checks), expected_day=expected)
+
+
+def is_stopped(receipts: list[Receipt], day: date) -> bool:
+    """Whether the gate's latest decision on that day was to stop it."""
+    return next((receipt.decision for receipt in reversed(receipts) if receipt.day == day), None) == "stopped"
+
+
+def with_receipts(found: Assessment, receipts: list[Receipt], since: datetime, today: date) -> Assessment:
+    """Adds what the gate decided. `since` is the time of the previous report."""
+    if not receipts:
+        return found
+    told = stops.told(receipts, found.expected_day, since, today)
+    runs = found.runs + sum(not stop.overridden and stop.day == found.expected_day for stop in told)
+    return dataclasses.replace(found, stops=told, refused=is_stopped(receipts, found.expected_day), runs=runs)
 
 
 def _require_readable(subject: Subject, day: date) -> None:

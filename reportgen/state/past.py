@@ -1,7 +1,9 @@
 """What earlier runs recorded about one pipeline's days."""
 
-from collections.abc import Callable, Iterable
+import bisect
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date
+from typing import Any
 
 import msgspec
 
@@ -33,7 +35,9 @@ class Past:
     def __init__(self, load: Callable[[date], list[DayRecord]] | None = None) -> None:
         self._load = load
         self._records: dict[date, DayRecord] = {}
+        self._days: list[date] = []  # of the records, in order
         self._loaded_since = date.max
+        self._memos: dict[Hashable, dict[date, Any]] = {}
 
     def get(self, day: date) -> DayRecord | None:
         while day < self._loaded_since and self._load_more():
@@ -42,21 +46,33 @@ class Past:
 
     def latest(self, before: date, wanted: Callable[[DayRecord], object] = bool) -> DayRecord | None:
         while True:
-            found = [day for day, record in self._records.items() if day < before and wanted(record)]
-            if found:
-                return self._records[max(found)]
+            for index in reversed(range(bisect.bisect_left(self._days, before))):
+                if wanted(record := self._records[self._days[index]]):
+                    return record
             if not self._load_more():
                 return None
 
     def add(self, records: Iterable[DayRecord]) -> None:
         """Remembers without storing, for a replay."""
-        self._records.update((record.day, record) for record in records)
+        changed = date.max
+        for record in records:
+            if record.day not in self._records:
+                bisect.insort(self._days, record.day)
+            self._records[record.day], changed = record, min(changed, record.day)
+        for memo in self._memos.values():
+            for day in [day for day in memo if day >= changed]:
+                del memo[day]
+
+    def memo(self, key: Hashable) -> dict[date, Any]:
+        """A place for what was worked out about each day from the records up to it. `add` drops what it outdates."""
+        return self._memos.setdefault(key, {})
 
     def _load_more(self) -> bool:
         records = self._load(self._loaded_since) if self._load else []
         for record in records:
             self._records.setdefault(record.day, record)
         if records:
+            self._days = sorted(self._records)
             self._loaded_since = records[-1].day
         else:
             self._load = None
