@@ -15,6 +15,10 @@ class Health(StrEnum):
     WARNING = "warning"
     CRITICAL = "critical"
 
+    @property
+    def rank(self) -> int:
+        return list(Health).index(self)
+
 
 class Measure(msgspec.Struct, frozen=True, array_like=True):
     """What one check says of one dimension. History stores it by position, so a new field goes last."""
@@ -46,6 +50,10 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     weakest: Weakest | None
     critical_issues: int = 0
     warnings: int = 0
+
+    @property
+    def issues(self) -> int:
+        return self.critical_issues + self.warnings
 
 
 class Scores(msgspec.Struct, frozen=True, kw_only=True):

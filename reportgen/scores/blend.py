@@ -9,8 +9,6 @@ from reportgen.config.scoring import Scoring, Thresholds
 from reportgen.model import Reliance
 from reportgen.words import percent
 
-_ORDER = list(Health)
-
 
 def card(
     name: str, table: str, measures: Sequence[Measure], reliance: Reliance, issues: tuple[int, int], settings: Scoring
@@ -45,7 +43,7 @@ def rolled_up(name: str, cards: Sequence[Card], thresholds: Thresholds) -> Card:
     return Card(
         name=name,
         score=kept(_mean([each.score for each in cards]), thresholds),
-        status=max((each.status for each in cards), key=_ORDER.index),
+        status=max({each.status for each in cards}, key=lambda health: health.rank),
         components={part: kept(_mean([each.components[part] for each in cards])) for part in DIMENSIONS},
         assessed_weight=kept(_mean([each.assessed_weight for each in cards])) or 0.0,
         weakest=min((each.weakest for each in cards if each.weakest), key=lambda found: found.score, default=None),

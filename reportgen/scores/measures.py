@@ -64,10 +64,9 @@ def _age_in_hours(entry: PipelineReport, settings: Pipeline, now: datetime) -> f
 
 def _of_check(check: Check, rows: int | None) -> Iterator[Measure]:
     kind, value = check.kind, check.value
-    if check.rule:
-        rule, ratio = check.rule, check.rule.score is not None
-        score = _BY_OUTCOME[check.found] if rule.score is None else rule.score
-        yield Measure(rule.dimension, rule.name, score, check.outcome, check.column, rule_ratio=ratio)
+    if kind in ("rules", "quarantine"):
+        if (rule := check.rule) and rule.scored and rule.score is not None:
+            yield Measure(rule.dimension, rule.name, rule.score, check.outcome, check.column, rule_ratio=True)
     elif kind == "volume":
         yield from _of_volume(check)
     elif kind == "coverage":

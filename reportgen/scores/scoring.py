@@ -10,7 +10,7 @@ from reportgen.cards import Card, Measure, ScoreAlert, Scores
 from reportgen.config.scoring import Scoring
 from reportgen.config.settings import Config
 from reportgen.errors import StateError
-from reportgen.model import Outcome, PipelineReport, Report
+from reportgen.model import Outcome, PipelineReport, Reliance, Report
 from reportgen.scores import blend, measures
 from reportgen.scores.alerts import alerts
 from reportgen.state import scores
@@ -79,7 +79,13 @@ def _first_kept(report: Report, previous: date | None, settings: Scoring) -> dat
 def _told(system: Card, tables: Sequence[Card], settings: Scoring) -> str:
     if system.score is None:
         return "There is no blended score, since nothing that it weighs could be assessed."
-    text = f"Blended score {blend.shown(system.score, settings.thresholds)}, {system.status}. "
+    text = f"Blended score {blend.shown(system.score, settings.thresholds)}, {system.status}"
+    by_score = blend.status(system.score, Reliance.RELIABLE, settings.thresholds)
+    text += (
+        ". "
+        if by_score == system.status
+        else f" because of {'its worst pipeline' if len(tables) > 1 else 'the verdict'}. "
+    )
     text += f"Weakest measure: {blend.weakest_in_words(system.weakest, with_table=len(tables) > 1)}. "
     text += f"{blend.shown(system.assessed_weight)} of the weight was assessed"
     absent = [dimension for dimension, part in system.components.items() if part is None]

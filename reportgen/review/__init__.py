@@ -1,0 +1,1 @@
+"""The handover: what the last few days' reports add up to."""
