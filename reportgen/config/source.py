@@ -6,16 +6,18 @@ from typing import Literal
 from reportgen.config.values import Settings, Zone
 from reportgen.words import quoted
 
-Format = Literal["parquet", "csv", "tsv", "jsonl", "xlsx", "duckdb", "sqlite"]
+Format = Literal["parquet", "csv", "tsv", "jsonl", "xlsx", "duckdb", "sqlite", "delta"]
 
 
 class Source(Settings, frozen=True):
-    """A file, folder or glob. The other keys say how to read it, where that cannot be told from the file."""
+    """A file, folder or glob, or a `table` or `query` on a `connection`. The other keys say how to read it."""
 
     shorthand = "path"
 
-    path: str
+    path: str = ""
+    connection: str | None = None
     table: str | None = None
+    query: str | None = None
     where: str | None = None
     format: Format | None = None
     delimiter: str | None = None
@@ -27,6 +29,18 @@ class Source(Settings, frozen=True):
     timezone: Zone | None = None
 
     def __post_init__(self) -> None:
+        if bool(self.path) == bool(self.connection):
+            raise ValueError("needs either a `path` or a `connection`")
+        if self.connection and bool(self.table) == bool(self.query):
+            raise ValueError("a `connection` needs either a `table` or a `query`")
+        if self.query and not self.connection:
+            raise ValueError("`query` is for a `connection`; use `where` on a file")
+        if self.connection and (self.format or self.delimiter or self.sheet or self.encoding != "utf-8"):
+            raise ValueError("`format`, `delimiter`, `encoding` and `sheet` are for files, not for a `connection`")
+        if "://" in self.path:
+            from reportgen import s3
+
+            s3.require_plain(self.path)
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError("`delimiter` must be one character, or `tab`")
         if self.encoding != "utf-8":
@@ -38,6 +52,8 @@ class Source(Settings, frozen=True):
     @property
     def name(self) -> str:
         """As a reader of the report should see it."""
+        if self.query:
+            return f"the query on {self.connection}"
         return self.table or re.split(r"[/\\]", self.path.rstrip("/"))[-1]
 
     @property

@@ -33,7 +33,8 @@ class Sources:
         self.project = project
         self.name = name
         self.pipeline = project.pipeline(name)
-        self.opener = Opener(session, project.folder, project.zone, project.state / "cache" if cached else None)
+        cache = project.state / "cache" if cached else None
+        self.opener = Opener(session, project.folder, project.zone, cache, project.config.connections)
         self.opened: dict[tuple[Source, Day], Table] = {}
 
     def table(self, source: Source, day: Day) -> Table:
@@ -106,4 +107,4 @@ def reading(project: Project, name: str, engine: Engine, work: Callable[[Sources
                 for table in sources.opened.values():
                     table.save()
                 return result
-    raise CannotCheck("its files kept changing while they were being read")
+    raise CannotCheck("its data kept changing while it was being read")

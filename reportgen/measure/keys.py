@@ -15,7 +15,7 @@ Repeats = tuple[int, int]  # keys, and surplus rows
 
 def screen(probe: Probe, key: Key, day: date) -> Metric[object]:
     """What the day's shared scan should take."""
-    if len(key) == 1 and probe.row_count(day) > WORTH_BITS:
+    if len(key) == 1 and probe.row_count(day) > WORTH_BITS and not probe.is_remote(day):
         variants = probe.rows([day]).variants(key[0])
         if len(variants) == 1 and variants.pop().type in ("INTEGER", "BIGINT"):
             return Range(key[0])

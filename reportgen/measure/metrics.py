@@ -115,6 +115,8 @@ class Total(OfColumn[Fraction | None]):
         if bad:
             what = "that is not a number" if bad == 1 else "that are not numbers"
             raise CannotCheck(f"{self.column} holds {count(bad, 'value')} {what}, such as {quoted(example)}")
+        if total in ("NaN", "Infinity", "-Infinity"):
+            raise CannotCheck(f"{self.column} holds a value that is not a number: infinity")
         return None if total is None else Fraction(total)
 
 

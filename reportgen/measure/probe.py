@@ -51,7 +51,17 @@ class Probe:
             self._columns[key] = {folded: same[0].name.strip() for folded, same in found}
         return self._columns[key]
 
+    def is_remote(self, day: date) -> bool:
+        table = self._locate(day)[0]
+        return bool(table and table.reader.source.connection)
+
     def fingerprint(self, day: date) -> str:
+        """Changes when the day's rows do."""
+        table, parts = self._locate(day)
+        of_rows = table.fingerprint(day) if table and parts and table is self.table else None
+        return of_rows or self._of_parts(day)
+
+    def _of_parts(self, day: date) -> str:
         if day not in self._fingerprints:
             self._fingerprints[day] = digest(*(part.fingerprint for part in self._locate(day)[1]))
         return self._fingerprints[day]
@@ -144,7 +154,7 @@ class Probe:
     def _known(self, day: date) -> dict[str, Any]:
         table = self.batch[1] if self.batch and day == self.batch[0] else self.table
         assert table
-        return table.cache.day(day, self.fingerprint(day))
+        return table.cache.day(day, self._of_parts(day))
 
     def _wanted(self, metrics: dict[str, Metric[Any]], day: date) -> tuple[str, ...]:
         known, wanted = self._known(day), []

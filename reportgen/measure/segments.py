@@ -10,6 +10,8 @@ MAX_VALUES = 1_000
 SAMPLE_ROWS = 8_000
 COLUMNS_AT_ONCE = 24
 
+Total = Callable[[str], str]  # a whole-number aggregate of what `mark` gives
+
 
 class Segment(NamedTuple):
     value: str
@@ -18,7 +20,7 @@ class Segment(NamedTuple):
 
 
 def by_value(
-    select: Callable[[], Rows], columns: Sequence[str], mark: Callable[[Rows], str]
+    select: Callable[[], Rows], columns: Sequence[str], mark: Callable[[Rows], str], total: Total = count_where
 ) -> dict[str, list[Segment]]:
     """For each column with up to 1,000 values: the rows of each that is not missing, and how many meet `mark`."""
     rows = select()
@@ -31,11 +33,11 @@ def by_value(
     few = [name for name, values in zip(columns, sampled, strict=True) if values <= MAX_VALUES + 20]
     found: dict[str, list[Segment]] = {}
     for start in range(0, len(few), COLUMNS_AT_ONCE):
-        found |= _grouped(select(), few[start : start + COLUMNS_AT_ONCE], mark)
+        found |= _grouped(select(), few[start : start + COLUMNS_AT_ONCE], mark, total)
     return found
 
 
-def _grouped(rows: Rows, columns: Sequence[str], mark: Callable[[Rows], str]) -> dict[str, list[Segment]]:
+def _grouped(rows: Rows, columns: Sequence[str], mark: Callable[[Rows], str], total: Total) -> dict[str, list[Segment]]:
     pairs = [(rows.value(name), rows.missing(name)) for name in columns]
     position = " ".join(f"WHEN NOT {missing} THEN {index}" for index, (_, missing) in enumerate(pairs))
     text = " ".join(f"WHEN NOT {missing} THEN CAST({value} AS VARCHAR)" for value, missing in pairs)
@@ -44,7 +46,7 @@ def _grouped(rows: Rows, columns: Sequence[str], mark: Callable[[Rows], str]) ->
     for index, value, size, marked in rows.query(f"""
         WITH counted AS (
             SELECT CASE {position} END AS place, CASE {text} END AS written, count(*) AS size,
-                   {count_where(mark(rows))} AS marked
+                   {total(mark(rows))} AS marked
             FROM day_rows GROUP BY GROUPING SETS ({sets}))
         SELECT place, written, size, marked
         FROM (SELECT *, count(*) OVER (PARTITION BY place) AS siblings FROM counted WHERE place IS NOT NULL) AS sized

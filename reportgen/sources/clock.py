@@ -22,6 +22,7 @@ class Clock:
     kind: ClockKind
     zone: ZoneInfo  # the zone that naive values are in
     business: ZoneInfo
+    written: tuple[str, str] | None = None  # the text or digits that it is read from, and a day's format as SQL
 
     def at(self, moment: datetime) -> str:
         """A constant to compare the column with."""
@@ -75,7 +76,21 @@ class Clock:
         return ranges[0] if len(runs) == 1 else f"{self._between(days[0], days[-1])} AND ({' OR '.join(ranges)})"
 
     def _between(self, first: date, last: date) -> str:
-        return f"{self.sql} >= {self.start_of(first)} AND {self.sql} < {self.start_of(last + timedelta(1))}"
+        return f"{self.since(first)} AND {self.before(last + timedelta(1))}"
+
+    def since(self, day: date) -> str:
+        return self._bound(">=", day, -2)
+
+    def before(self, day: date) -> str:
+        return self._bound("<", day, 3)
+
+    def _bound(self, operator: str, day: date, slack: int) -> str:
+        """The written form is bounded too, since only that can prune; loosely, where zones could shift its day."""
+        bound = f"{self.sql} {operator} {self.start_of(day)}"
+        if not self.written:
+            return bound
+        column, form = self.written
+        return f"{column} {operator} {day + timedelta(0 if self.kind == 'date' else slack):{form}} AND {bound}"
 
     def ordinal(self, days: Sequence[date]) -> str:
         """Which of these days a row is in, as `date.toordinal`, by binary search."""

@@ -10,13 +10,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
 from reportgen.errors import CannotCheck
 from reportgen.sources.sql import identifier, literal
 from reportgen.words import duration
+
+if TYPE_CHECKING:
+    from reportgen.sources.remote.link import Link
 
 LOCK_PATIENCE = 3.0  # seconds to wait for a loader to let go of a database file
 
@@ -52,6 +55,7 @@ class Engine:
         self._watchdog = threading.Thread(target=self._interrupt_overdue, daemon=True)
         self._watchdog.start()
         self.cancelled = False
+        self.lent: dict[str, Link] = {}  # connections that every session is to use, and leave open
 
     def __enter__(self) -> Self:
         return self
@@ -79,13 +83,13 @@ class Engine:
             with self._lock:
                 for session in self._sessions:
                     if session.overdue:
-                        session.cursor.interrupt()
+                        session.interrupt()
 
     def scratch_file(self, suffix: str = "") -> Path:
         return self.scratch / f"{next(self._serial)}{suffix}"
 
-    def attach(self, path: str) -> str:
-        """Opens a DuckDB file to read, once for all sessions, and returns the name that queries know it by."""
+    def attach(self, path: str, writable: bool = False) -> str:
+        """Opens a DuckDB file, once for all sessions, and returns the name that queries know it by."""
         path, give_up = os.path.realpath(path), time.monotonic() + LOCK_PATIENCE
         while True:
             try:
@@ -95,14 +99,16 @@ class Engine:
                         name = Path(path).stem
                         if name.lower() in {"memory", "system", "temp", "main", *self._attached.values()}:
                             name = f"{name}_{len(self._attached)}"
-                        self._database.execute(f"ATTACH {literal(path)} AS {identifier(name)} (READ_ONLY, TYPE duckdb)")
+                        mode = "READ_WRITE" if writable else "READ_ONLY"
+                        self._database.execute(f"ATTACH {literal(path)} AS {identifier(name)} ({mode}, TYPE duckdb)")
                         self._attached[path] = name.lower()
                     return identifier(self._attached[path])
             except duckdb.Error as error:
                 if not re.search(r"set lock|used by another process", str(error)):
                     raise CannotCheck(self.explain(error)) from error
                 if time.monotonic() > give_up:
-                    raise CannotCheck(f"another process holds {Path(path).name} open for writing") from error
+                    held = "open" if writable else "open for writing"
+                    raise CannotCheck(f"another process holds {Path(path).name} {held}") from error
                 time.sleep(0.2)
 
     def explain(self, error: duckdb.Error) -> str:
@@ -121,11 +127,21 @@ class Session:
         self.cursor = cursor
         self.time_limit = time_limit
         self.deadline = time.monotonic() + time_limit.total_seconds()
+        self.links: dict[str, Link] = {}  # by the connection's name
         self._scratch_files: list[Path] = []
+
+    @property
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()
 
     @property
     def overdue(self) -> bool:
         return self.engine.cancelled or time.monotonic() > self.deadline
+
+    def interrupt(self) -> None:
+        self.cursor.interrupt()
+        for link in list(self.links.values()):
+            link.interrupt()
 
     def check_time(self) -> None:
         if self.overdue:
@@ -149,5 +165,7 @@ class Session:
 
     def close(self) -> None:
         self.cursor.close()
+        for name in self.links.keys() - self.engine.lent.keys():
+            self.links[name].close()
         for path in self._scratch_files:
             path.unlink(missing_ok=True)

@@ -91,6 +91,14 @@ class Readings:
         survey, order = self.surveyor.found(part, name, "time"), self.surveyor.convention(part, name, "time")
         return dates.reading(as_text(column), survey, order, self.reader.source.date_format, self.zone.key)
 
+    def users(self, sql: str) -> str:
+        """A user's own expression, which is in the dialect of the source's engine."""
+        return f"({sql}\n)"
+
+    def spelled(self, sql: str) -> str:
+        """The statement as the source's engine gets it."""
+        return sql
+
     def named(self, parts: Sequence[Part], expressions: Sequence[str]) -> list[str]:
         """Select-list items, each after a comma, that give a user's SQL the columns it mentions, properly typed."""
         words = (quoted.replace('""', '"') or bare for sql in expressions for quoted, bare in _SQL_WORDS.findall(sql))

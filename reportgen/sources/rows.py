@@ -33,6 +33,11 @@ class Rows:
         self._user_sql: list[str] = []
         self._conditions: list[str] = []
 
+    @property
+    def engine(self) -> str | None:
+        """The connection, or None for the local DuckDB. Rows may share a statement only where this is equal."""
+        return self._reader.source.connection
+
     def column(self, name: str) -> Column:
         """The column as the newest part that has it describes it."""
         for part in reversed(self._parts):
@@ -69,13 +74,13 @@ class Rows:
         clocks = self._readings.clocks(self._parts, name)
         if len({clock.kind for clock in clocks}) > 1:
             clocks = [clock.as_aware() for clock in clocks]
-        return replace(clocks[0], sql=self._project(f"{name} as time", [clock.sql for clock in clocks]))
+        return replace(clocks[0], sql=self._project(f"{name} as time", [clock.sql for clock in clocks]), written=None)
 
     def expression(self, sql: str) -> str:
-        """A user's SQL over the columns by name. In formats with no types, each column's type is worked out."""
+        """A user's SQL, in the source's dialect. In formats with no types, each column's type is worked out."""
         if sql not in self._user_sql:
             self._user_sql.append(sql)
-        return self._project(f"expression {self._user_sql.index(sql)}", [f"({sql}\n)"] * len(self._parts))
+        return self._project(f"expression {self._user_sql.index(sql)}", [self._readings.users(sql)] * len(self._parts))
 
     def before_hour(self, column: str, hour: int) -> None:
         """Keeps each day's rows up to that hour of the business day."""
@@ -87,10 +92,14 @@ class Rows:
 
     def query(self, sql: str) -> list[Row]:
         """Runs SQL that selects from `day_rows`."""
-        return self._reader.query(self.statement(sql))
+        return self._reader.query(self._whole(sql))
 
     def statement(self, sql: str) -> str:
-        """The whole statement, as someone could paste it. `sql` may start with a WITH of its own."""
+        """The whole statement, as someone could paste it into the source's engine."""
+        return self._readings.spelled(self._whole(sql))
+
+    def _whole(self, sql: str) -> str:
+        """`sql` may start with a WITH of its own."""
         rest = f",{sql.lstrip()[4:]}" if sql.lstrip().startswith("WITH") else f"\n{sql}"
         return f"WITH day_rows AS NOT MATERIALIZED {self.sql}{rest}"
 
@@ -118,7 +127,7 @@ class Rows:
 
     def _select(self, indexes: list[int], clock: Clock | None, named: str) -> str:
         parts, where = [self._parts[index] for index in indexes], self._reader.source.where
-        conditions = [f"({where}\n)"] if where else []
+        conditions = [self._readings.users(where)] if where else []
         if clock:
             named += f", {clock.sql} AS _when"
             clock = replace(clock, sql="_when")

@@ -72,6 +72,10 @@ class Table:
         """Whether what was read may have changed since the table was opened."""
         return False
 
+    def fingerprint(self, day: date) -> str | None:
+        """Of the day's own rows, where its parts' fingerprints say nothing of them."""
+        return None
+
     def same_bytes(self, one: Part, other: Part) -> bool:
         return False
 
