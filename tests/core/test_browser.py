@@ -8,7 +8,7 @@ from support import ROOT, TODAY, Desk, orders, past, require
 
 pytestmark = pytest.mark.servers
 PHONE, LAPTOP = {"width": 360, "height": 740}, {"width": 1366, "height": 768}
-PAGES = [f"{TODAY}/report.html", "index.html", "review/review.html"]
+PAGES = [f"{TODAY}/report.html", "index.html", f"reviews/{TODAY}/review.html"]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def sample(tmp_path_factory):
     shutil.copy(ROOT / "checks.yaml", desk.root)
     shutil.copytree(ROOT / "sample_data", desk.root / "sample_data")
     desk.run(as_of="2026-08-03T09:30").run()
-    assert desk.call("review", "--as-of", TODAY, "--out", "reports/review") == 0
+    assert desk.call("review", "--as-of", TODAY) == 0
     return desk.root / "reports"
 
 
