@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from reportgen.api import BatchStopped, checks_frame, gate, history_frame, run
     from reportgen.errors import ConfigError, ReportgenError
+    from reportgen.evidence.scorecard import Scorecard
+    from reportgen.jobs.evidence import evaluate_evidence
     from reportgen.model import Outcome, Reliance, Report, Status
     from reportgen.state.receipts import Receipt
 
@@ -17,8 +19,10 @@ __all__ = [
     "Reliance",
     "Report",
     "ReportgenError",
+    "Scorecard",
     "Status",
     "checks_frame",
+    "evaluate_evidence",
     "gate",
     "history_frame",
     "run",
@@ -27,7 +31,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     if name in __all__:
-        for module in ("errors", "model", "state.receipts", "api"):
+        for module in ("errors", "model", "state.receipts", "api", "jobs.evidence"):
             if found := getattr(importlib.import_module(f"reportgen.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

@@ -26,7 +26,7 @@ COMMANDS = {
     "init": "write a checks.yaml and notes.yaml for your own data",
     "backtest": "replay the checks over past days",
     "validate": "list every problem in the config and the notes",
-    "schema": "print the JSON Schema of checks.yaml or notes.yaml",
+    "schema": "print the JSON Schema of checks.yaml, notes.yaml or an evidence scorecard",
 }
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -56,19 +56,23 @@ class Project:
         return self.config.pipelines[name]
 
     def moment(self, when: When) -> datetime:
-        """An `--as-of` in the business zone: now if there is none, and a date's last instant."""
-        if isinstance(when, str):
-            try:
-                when = date.fromisoformat(when) if len(when) <= len("2026-08-04") else datetime.fromisoformat(when)
-            except ValueError:
-                raise UsageError(f"{quoted(when)} is not a date or time such as 2026-08-04T09:30") from None
-        if when is None:
-            when = datetime.now(UTC)
-        elif not isinstance(when, datetime):
-            when = datetime.combine(when, time.max)
-        if not 1900 <= when.year <= 2999:
-            raise UsageError(f"the year {when.year} is outside 1900 to 2999")
-        return when.astimezone(self.zone) if when.tzinfo else when.replace(tzinfo=self.zone)
+        return moment(when, self.zone)
+
+
+def moment(when: When, zone: tzinfo) -> datetime:
+    """An `--as-of` in that zone: now if there is none, and a date's last instant."""
+    if isinstance(when, str):
+        try:
+            when = date.fromisoformat(when) if len(when) <= len("2026-08-04") else datetime.fromisoformat(when)
+        except ValueError:
+            raise UsageError(f"{quoted(when)} is not a date or time such as 2026-08-04T09:30") from None
+    if when is None:
+        when = datetime.now(UTC)
+    elif not isinstance(when, datetime):
+        when = datetime.combine(when, time.max)
+    if not 1900 <= when.year <= 2999:
+        raise UsageError(f"the year {when.year} is outside 1900 to 2999")
+    return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
 
 
 def load(path: str | os.PathLike[str] = "checks.yaml") -> Project:

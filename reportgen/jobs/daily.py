@@ -34,8 +34,13 @@ def run(project: Project, as_of: datetime, out: Path | None = None, progress: Pr
     renderer = pages.Renderer.of(project)
     with History(project.state) as history:
         morning = Morning.begin(project, as_of, history)
-        found = morning.assess_all(progress)
-        report = assemble(project.config, project.notes, as_of, found, morning.previous, morning.receipts.faults)
+        found, faults = morning.assess_all(progress), morning.receipts.faults
+        if project.config.dbt or project.config.runs or any(p.evidence for p in project.config.pipelines.values()):
+            from reportgen.jobs import outside
+
+            found, more = outside.weigh(project, as_of, found, morning.previous.pipelines if morning.previous else {})
+            faults = [*faults, *more]
+        report = assemble(project.config, project.notes, as_of, found, morning.previous, faults)
         days = {name: each.records for name, each in found.items()}
         results: dict[str, Mapping[str, object]] = {}
         keep_from: dict[str, date] = {}

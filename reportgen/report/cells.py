@@ -57,7 +57,7 @@ def _cell(pipeline: Pipeline, found: Assessment, kind: str, checks: list[Check])
         shown = [check for check in checks if check.outcome == worst]
         briefs = (f"{check.brief}, waived" if check.waiver else check.brief for check in shown if check.brief)
         text = listed(dict.fromkeys(briefs), 2) or worst.replace("_", " ")
-    if kind == freshness.KIND and found.refused and not found.arrived:
+    if kind == freshness.KIND and found.refused and not found.arrived and not found.absence:
         text = "stopped before publishing"
     elif kind in batch.KINDS and not found.arrived and not pipeline.hourly and found.data_as_of:
         text += f" ({found.data_as_of:%b}\N{NO-BREAK SPACE}{found.data_as_of.day})"

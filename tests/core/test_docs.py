@@ -47,7 +47,7 @@ def test_config_examples_are_valid(desk, monkeypatch, text):
     for variable in re.findall(r"\$\{(\w+)\}", text):
         monkeypatch.setenv(variable, "example")
     given = yaml.safe_load(text)
-    named = dict.fromkeys(["orders_daily", *re.findall(r"pipeline: (\w+)", text)], {"source": "x.csv"})
+    named = {name: {"source": "x.csv"} for name in ["orders_daily", *re.findall(r"pipeline: (\w+)", text)]}
     if given.keys() <= keys_of(Notes):
         rules = {name: {"present": "x"} for name in re.findall(r"rule: (\w+)", text)}
         desk.config({name: {"source": "x.csv", "rules": dict(rules)} for name in named}, given)
