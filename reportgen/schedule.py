@@ -103,6 +103,15 @@ class Schedule:
                 day += stride
         return day
 
+    def days_before(self, day: date, many: int) -> list[date]:
+        """That many scheduled days, nearest first."""
+        days: list[date] = []
+        while len(days) < many:
+            day -= DAY
+            if self.runs_on(day):
+                days.append(day)
+        return days
+
     def delivers(self, run_date: date) -> date:
         """The day that the latest run on or before this date delivers."""
         return self.step(run_date, -1) if self._waits_a_night else self.step(run_date + DAY, -1 - self.lag)

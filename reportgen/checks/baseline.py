@@ -119,6 +119,10 @@ class Volumes:
         return min(figures) if len(figures) >= 3 else None
 
 
+def size_of(figure: Figure) -> Figure:
+    return -figure if figure < 0 else figure
+
+
 def median(values: Sequence[N]) -> N:
     ordered, middle = sorted(values), len(values) // 2
     return (ordered[middle] + ordered[~middle]) / 2
@@ -126,8 +130,10 @@ def median(values: Sequence[N]) -> N:
 
 def settle(figures: dict[date, Figure], left_out: dict[date, str]) -> Baseline:
     """Leaves out the collapsed days, and takes the median of the rest."""
-    sizes = sorted(map(abs, figures.values()))
-    collapsed = {day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and abs(figure) * 10 < sizes[-2]}
+    sizes = sorted(map(size_of, figures.values()))
+    collapsed = {
+        day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and size_of(figure) * 10 < sizes[-2]
+    }
     used = {day: figure for day, figure in figures.items() if day not in collapsed}
     ordered, middle = sorted(used.values()), len(used) // 2
     usual = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from reportgen.checks import occasions
-from reportgen.checks.baseline import Baseline, Figure, Volumes
+from reportgen.checks.baseline import Baseline, Figure, Volumes, size_of
 from reportgen.checks.occasions import Multiples
 from reportgen.config.checks import Volume
 
@@ -25,7 +25,7 @@ class Expectation(NamedTuple):
         return self.below if figure < (self.usual or 0) else self.above
 
     def holds(self, figure: Figure) -> bool:
-        return self.usual is None or abs(figure - self.usual) * 100 <= abs(self.usual) * self.tolerance(figure)
+        return self.usual is None or size_of(figure - self.usual) * 100 <= size_of(self.usual) * self.tolerance(figure)
 
     @property
     def bounds(self) -> tuple[Fraction, Fraction]:
@@ -40,11 +40,12 @@ def expect(volumes: Volumes, day: date, figure: Figure | None, limits: Volume) -
     if not baseline.median:
         return found._replace(unbounded=holiday is not None)
     if limits.tolerance.learned:
-        from reportgen.checks.band import learn
+        from reportgen.checks.band import Learner
 
-        if band := learn(volumes, day, baseline.median):
-            usual = baseline.median if band.drift == 1 else _tidy(baseline.median * band.drift, limits)
-            found = found._replace(usual=usual, below=band.tolerance, above=band.tolerance, learned_from=band.days)
+        if band := Learner(volumes).band(day):
+            usual = _tidy(Fraction(band.forecast), limits)
+            below, above = (band.below, band.above) if usual > 0 else (band.above, band.below)
+            found = found._replace(usual=usual, below=below, above=above, learned_from=band.days)
     if figure is None:
         return found
     if limits.month_end and holiday is None:
@@ -65,9 +66,9 @@ def _with_peak(found: Expectation, volumes: Volumes, day: date, figure: Figure, 
     level = _tidy(median * peak.multiple, limits)
     if not peak.certain and abs(Fraction(figure) / ordinary - 1) <= abs(Fraction(figure) / (level or 1) - 1):
         return found
-    # Three peaks say less about the next than twelve weeks say about an ordinary day.
-    room = max(found.above, limits.tolerance)
-    return found._replace(usual=level, below=room, above=room, peak=True, precedents=peak.seen)
+    # Three peaks say less about the next than eight weeks say about an ordinary day.
+    below, above = max(found.below, limits.tolerance), max(found.above, limits.tolerance)
+    return found._replace(usual=level, below=below, above=above, peak=True, precedents=peak.seen)
 
 
 def _near_holiday(found: Expectation, volumes: Volumes, day: date) -> Expectation:
@@ -75,17 +76,13 @@ def _near_holiday(found: Expectation, volumes: Volumes, day: date) -> Expectatio
     earlier = occasions.in_earlier_years(volumes, day)
     if found.holiday is not None and len(earlier) < 2:
         return found._replace(unbounded=True)
-    next_to_one = found.learned_from and len(earlier) < 2 and occasions.holidays_near(volumes.subject.schedule, day, 1)
-    room = found.above * (2 if next_to_one or (found.holiday is not None and HOL) else 1)
-    changes = [
-        Fraction(0),
-        *((multiple - 1) * (100 if (found.usual or 0) > 0 else -100) for multiple in earlier.values()),
-    ]
-    return found._replace(below=round(room - min(changes), 1), above=round(room + max(changes), 1), precedents=earlier)
-
-
-HOL = True
+    # A holiday varies from year to year, and so may the day beside one if no earlier year says otherwise.
+    beside = found.learned_from and len(earlier) < 2 and occasions.holidays_near(volumes.subject.schedule, day, 1)
+    room, sign = 2 if beside or found.holiday is not None else 1, 1 if (found.usual or 0) > 0 else -1
+    changes = [Fraction(0), *((multiple - 1) * 100 * sign for multiple in earlier.values())]
+    below, above = round(found.below * room - min(changes), 1), round(found.above * room + max(changes), 1)
+    return found._replace(below=below, above=above, precedents=earlier)
 
 
 def _tidy(level: Fraction, limits: Volume) -> Figure:
-    return round(level, 2) if limits.sum and abs(level) < 1000 else round(level)
+    return (round(level, 2) if limits.sum and abs(level) < 1000 else round(level)) or level

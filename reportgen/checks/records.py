@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reportgen.checks.subject import Period, Subject
 from reportgen.errors import CannotCheck
+from reportgen.measure.columns import types
 from reportgen.measure.metrics import Missing, RowCount, Total
 from reportgen.model import Check, Outcome
 from reportgen.sources.layout import fold
@@ -54,6 +55,7 @@ def judged(subject: Subject, period: Period, checks: Sequence[Check], signature:
         partial=period.cut is not None or any(check.outcome == Outcome.ERROR for check in own),
         stopped=any(check.outcome == Outcome.STOP for check in own),
         faults=faults,
+        types=types(probe, day),
         baseline_from=None if start == date.min else start,
         missing={name: probe.value(Missing(name), day, period.cut) for name in measured if fold(name) in present},
     )

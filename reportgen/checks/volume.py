@@ -108,7 +108,7 @@ def describe(pipeline: Pipeline) -> str:
     usual = "the median of the last four months" if monthly else "the median for the same weekday over 28 days"
     holidays = ", holidays apart" if any(pipeline.holidays or ()) and not monthly else ""
     if tolerance.learned:
-        return f"within a band, learned from the pipeline's own past, around {usual}{holidays}"
+        return f"within a band that is learned from the pipeline's own past{holidays}"
     return f"within ±{percent(tolerance)} of {usual}{holidays}"
 
 
@@ -139,7 +139,7 @@ def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -
 
 def _band(expected: Expectation) -> str:
     below, above = expected.below, expected.above
-    shares = f"±{percent(above)}" if below == above else f"{percent(-min(below, 100))} to +{percent(above)}"
+    shares = f"±{percent(above)}" if below == above else f"{percent(-min(below, Fraction(100)))} to +{percent(above)}"
     return f"{shares} ({_range(expected)})" if expected.learned_from else shares
 
 
@@ -155,7 +155,7 @@ def _brief(found: Weighed) -> str:
     if found.outcome == Outcome.NOT_ASSESSED:
         return f"{figure}, no baseline yet"
     if found.outcome == Outcome.PASS or not change:
-        return f"{figure}, band {_band(expected).partition(' (')[0]}" if expected.learned_from else figure
+        return f"{figure}, in {_range(expected)}" if expected.learned_from else figure
     if found.outcome == Outcome.WATCH:
         return f"{figure}, {'high' if change > 0 else 'low'} {'on a holiday' if expected.unbounded else 'but in range'}"
     return f"{figure} ({percent(change, found.tolerance, places=0, signed=True)})"
@@ -170,7 +170,7 @@ def _evidence(subject: Subject, day: date, found: Weighed, limits: Volume) -> tu
     if expected.learned_from and baseline.median and not expected.unbounded:
         text = f"{_band(expected)}, learned from {count(expected.learned_from, 'day')}"
         if expected.usual != baseline.median and not expected.peak:
-            text += f"; the trend moves the median of {number(baseline.median)} to {number(expected.usual or 0)}"
+            text += f"; recent weeks move the median of {number(baseline.median)} to {number(expected.usual or 0)}"
         facts.append(Fact("Band in force", text))
     elif limits.tolerance.learned and baseline.median and not expected.unbounded:
         facts.append(Fact("Band in force", f"{_band(expected)}, until there are enough days to learn from"))

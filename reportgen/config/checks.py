@@ -106,6 +106,13 @@ class Reconciliation(ReconciliationLimits, frozen=True, kw_only=True):
     key: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        for name, ours, theirs in (("key", self.key, self.against.key), ("by", self.by, self.against.by)):
+            if theirs and len(theirs) != len(ours):
+                raise ValueError(
+                    f"`{name}` under `against` must name as many columns as the reconciliation's own `{name}`"
+                )
+
 
 class Defaults(Settings, frozen=True):
     """Settings for every pipeline that does not give its own."""

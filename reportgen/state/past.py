@@ -22,6 +22,7 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     faults: dict[str, Outcome] = {}  # warns and stops before waivers, by `fault_key`
     baseline_from: date | None = None  # the `from` note that those faults were judged under
     missing: dict[str, int] = {}  # for each column that the day had
+    types: dict[str, str] = {}  # of those columns, so that a change to them can be told
     undated: int | None = None  # in the whole source, when this was the day being reported on
 
 
