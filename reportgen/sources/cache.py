@@ -39,6 +39,8 @@ class FileFacts(msgspec.Struct, array_like=True):
     layout: int | None = None  # an index into `Contents.layouts`
     surveys: dict[str, Survey] = {}
     tally: Tally | None = None
+    last_day: date | None = None  # of a file with several days, where its footer tells
+    sha256: bytes = b""
 
 
 class DayFacts(msgspec.Struct, array_like=True):

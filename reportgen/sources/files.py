@@ -1,6 +1,6 @@
 """A source made of files. Each file is counted once, and again only when it changes."""
 
-import filecmp
+import hashlib
 from collections.abc import Callable, Sequence
 from datetime import date
 
@@ -9,7 +9,7 @@ from reportgen.errors import CannotCheck
 from reportgen.sources import listing
 from reportgen.sources.cache import Tally
 from reportgen.sources.clock import Clock
-from reportgen.sources.formats.parquet import Parquet
+from reportgen.sources.formats.parquet import Parquet, RowGroup
 from reportgen.sources.layout import Part, unknown_column
 from reportgen.sources.reader import Failures, FileReader, grouped
 from reportgen.sources.readings import Readings
@@ -34,9 +34,8 @@ class FileTable(Table):
     def census(self, since: date) -> Census:
         if since < self._counted_since:
             self._counted_since = since
-            later = {part for part in self._uncounted if (self._declared_day(part) or since) < since}
-            due = [part for part in self._uncounted if part not in later]
-            self._uncounted = [part for part in self._uncounted if part in later]
+            due = [part for part in self._uncounted if not self._can_wait(part)]
+            self._uncounted = [part for part in self._uncounted if self._can_wait(part)]
             try:
                 self._count(due)
             except CannotCheck as error:
@@ -48,7 +47,12 @@ class FileTable(Table):
     def latest_before(self, day: date) -> date | None:
         census = self.census(day)
         days = [*census.rows, *census.files, *filter(None, map(self._declared_day, self._uncounted))]
-        return max((earlier for earlier in days if earlier < day), default=None)
+        latest = max((earlier for earlier in days if earlier < day), default=None)
+        unopened = max(filter(None, map(self._last_day, self._uncounted)), default=None)
+        if unopened and unopened > (latest or date.min):  # `where` may leave none of that day's rows
+            self.census(unopened)
+            return self.latest_before(day)
+        return latest
 
     def parts_of(self, day: date) -> dict[Part, date | None]:
         self.census(day)
@@ -59,7 +63,7 @@ class FileTable(Table):
         return dict.fromkeys(self._with_rows, day)
 
     def changed(self) -> bool:
-        if self.parts[0].format == "sqlite":  # it was copied within one transaction
+        if self.parts[0].format == "sqlite" or self.parts[0].logged:  # read in one transaction, or at one version
             return False
         try:
             return [part.fingerprint for part in self._relist()] != [part.fingerprint for part in self.parts]
@@ -67,10 +71,17 @@ class FileTable(Table):
             return True
 
     def same_bytes(self, one: Part, other: Part) -> bool:
-        try:
-            return filecmp.cmp(one.path, other.path, shallow=False)
-        except OSError as error:
-            raise CannotCheck(f"{one.name} cannot be read: {error.strerror}") from error
+        return bool(one.etag and one.etag == other.etag) or self._sha256(one) == self._sha256(other)
+
+    def _sha256(self, part: Part) -> bytes:
+        facts = self.cache.file(part.fingerprint)
+        if not facts.sha256:
+            try:
+                with self.reader.format(part).local(part).open("rb") as file:
+                    facts.sha256 = hashlib.file_digest(file, "sha256").digest()
+            except OSError as error:
+                raise CannotCheck(f"{part.name} cannot be read: {error.strerror}") from error
+        return facts.sha256
 
     def null_counts(self, column: str, days: Sequence[date]) -> dict[date, int]:
         whole = {day: parts for day in days if (parts := self.parts_of(day)) and all(parts.values())}
@@ -88,6 +99,13 @@ class FileTable(Table):
         by_path = isinstance(self.day, DayInFilename) or (part.keys and listing.day_key(part.keys, self.day))
         return part.named_day if by_path else None
 
+    def _last_day(self, part: Part) -> date | None:
+        return self._declared_day(part) or self.cache.file(part.fingerprint).last_day
+
+    def _can_wait(self, part: Part) -> bool:
+        """Whether all its rows are known to be older than any day that has been asked for."""
+        return (self._last_day(part) or date.max) < self._counted_since
+
     def _count(self, parts: Sequence[Part]) -> None:
         unknown = [part for part in parts if self.cache.file(part.fingerprint).tally is None]
         failures: Failures = self.reader.each(unknown, self._tally)
@@ -96,7 +114,9 @@ class FileTable(Table):
                 raise failure
             self._census.unreadable.setdefault(part.named_day, failure)
         for part in parts:
-            if tally := self.cache.file(part.fingerprint).tally:
+            if self._can_wait(part):
+                self._uncounted.append(part)
+            elif tally := self.cache.file(part.fingerprint).tally:
                 self._enter(part, tally)
         if failures and not self._with_rows and not self._uncounted:
             raise failures[max(failures, key=lambda part: part.named_day or date.min)]
@@ -117,7 +137,8 @@ class FileTable(Table):
             self._tally_by_name({part: tallies[part] for part in parts if part not in by_column})
             self._tally_by_column({part: tallies[part] for part in by_column})
         for part, tally in tallies.items():
-            self.cache.file(part.fingerprint).tally = tally
+            if not self._can_wait(part):
+                self.cache.file(part.fingerprint).tally = tally
 
     def _filtered(self, parts: Sequence[Part], named: str) -> str:
         where = self.reader.source.where
@@ -128,15 +149,20 @@ class FileTable(Table):
         return dict(zip(parts, self.readings.named(parts, [self.reader.source.where or ""]), strict=True))
 
     def _tally_by_name(self, tallies: dict[Part, Tally]) -> None:
-        named = self._named(list(tallies))
-        for group in grouped(list(tallies), named.__getitem__):
+        for part, rows in self._row_counts(list(tallies)).items():
+            if rows and (day := self._declared_day(part)):
+                tallies[part].days[day] = rows
+            elif rows:
+                tallies[part].undated, tallies[part].examples = rows, [part.name]
+
+    def _row_counts(self, parts: Sequence[Part]) -> dict[Part, int]:
+        if parts and isinstance(format_ := self.reader.format(parts[0]), Parquet) and not self.reader.source.where:
+            return format_.row_counts(parts)
+        named, found = self._named(parts), {}
+        for group in grouped(parts, named.__getitem__):
             counts = f"SELECT _part, count(*) FROM {self._filtered(group, named[group[0]])} GROUP BY ALL"
-            for position, rows in self.reader.query(counts):
-                part = group[position]
-                if day := self._declared_day(part):
-                    tallies[part].days[day] = rows
-                else:
-                    tallies[part].undated, tallies[part].examples = rows, [part.name]
+            found |= {group[position]: rows for position, rows in self.reader.query(counts)}
+        return found
 
     def _tally_by_column(self, tallies: dict[Part, Tally]) -> None:
         parts, name = list(tallies), self.day_column or ""
@@ -147,11 +173,9 @@ class FileTable(Table):
             raise unknown_column(name, (same[0].name.strip() for same in self.reader.columns(parts[0]).values()))
         clocks = dict(zip(parts, self.readings.clocks(parts, name), strict=True))
         format_ = self.reader.format(parts[0])
-        if isinstance(format_, Parquet) and column.is_time and not self.reader.source.where:
+        if isinstance(format_, Parquet) and column.is_time:
             for part, row_groups in format_.row_groups(parts, column).items():
-                if all(each.nulls == 0 and _same_day(clocks[part], each.low, each.high) for each in row_groups):
-                    for each in row_groups:
-                        count_bucket(tallies[part], clocks[part], each.high, each.rows)
+                if self._tally_by_footer(part, row_groups, clocks[part], tallies[part]) or self._can_wait(part):
                     parts.remove(part)
         named = self._named(parts)
         for group in grouped(parts, lambda part: (clocks[part], named[part])):
@@ -164,6 +188,18 @@ class FileTable(Table):
                     FROM {rows} WHERE {clock.unreadable} GROUP BY ALL"""):
                     tallies[group[position]].examples = examples
 
+    def _tally_by_footer(self, part: Part, row_groups: list[RowGroup], clock: Clock, tally: Tally) -> bool:
+        """False where the footer cannot count each day's rows. It may still tell the file's last day."""
+        spans = [span for each in row_groups if (span := _days_spanned(clock, each))]
+        if len(spans) < len(row_groups):
+            return False
+        if self.reader.source.where or any(first != last for first, last in spans):
+            self.cache.file(part.fingerprint).last_day = max(last for _, last in spans)
+            return False
+        for each in row_groups:
+            count_bucket(tally, clock, each.high, each.rows)
+        return True
+
     def _scan_days(self, tallies: list[Tally], rows: str, column: str, clock: Clock) -> None:
         if clock.kind == "date":  # there are few distinct dates, so each is parsed once
             rows = f"(SELECT _part, {column}, count(*) AS _rows FROM {rows} GROUP BY ALL)"
@@ -175,6 +211,7 @@ class FileTable(Table):
             count_bucket(tallies[position], clock, newest, count)
 
 
-def _same_day(clock: Clock, low: int | None, high: int | None) -> bool:
-    first, last = clock.moment(low), clock.moment(high)
-    return first is not None and last is not None and first.date() == last.date()
+def _days_spanned(clock: Clock, row_group: RowGroup) -> tuple[date, date] | None:
+    """None unless every row is known to have a day."""
+    first, last = clock.moment(row_group.low), clock.moment(row_group.high)
+    return (first.date(), last.date()) if first and last and row_group.nulls == 0 else None

@@ -1,6 +1,6 @@
 """The columns of a file or a table, and the parts that a source is made of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -86,3 +86,7 @@ class Part:
     modified: float = 0
     keys: dict[str, str | None] = field(default_factory=dict)  # from `key=value` folders
     named_day: date | None = None
+    etag: str = ""  # of an object on S3, whose `path` is its address
+    names: Mapping[str, str] | None = None  # in a Delta table: each column's name by the one that the file gives it
+    kept: bytes = b""  # in a Delta table: a byte for each row, 0 if it is deleted
+    logged: bool = False  # it belongs to one version of a Delta table, which never changes

@@ -1,16 +1,23 @@
 """Finds a source's files, and what their names say about them."""
 
+import fnmatch
 import glob
+import hashlib
 import os
 import re
 import stat
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from reportgen import s3
 from reportgen.config.source import Day, DayInFilename, Source
 from reportgen.errors import CannotCheck
+from reportgen.sources.cache import digest
 from reportgen.sources.layout import Part, fold
 
 SUFFIXES = {
@@ -24,6 +31,13 @@ SUFFIXES = {
 }
 _CODES = {"Y": r"\d{4}", "y": r"\d\d", "b": "[A-Za-z]{3}", "B": "[A-Za-z]{3,9}"}
 _ANY_DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
+# What Spark, Hadoop, Redshift, Excel and macOS leave beside data.
+_BOOKKEEPING = re.compile(
+    r"(^|[/\\])(~\$|_SUCCESS|_temporary|_delta_log|_(common_|spark_)?metadata|_committed|_started|__MACOSX)"
+    r"|(^|[/\\])\.[^/\\.][^/\\]*$|_\$folder\$$|(^|[/\\_-])manifest$"
+)
+_LOG = "_delta_log"
+_INSIDE_DELTA = "reaches into a Delta table, whose folders also hold removed rows; name the table's own folder"
 
 
 class NoFiles(CannotCheck):
@@ -31,31 +45,103 @@ class NoFiles(CannotCheck):
 
 
 def suffix_format(name: str) -> str | None:
-    return SUFFIXES.get(name.lower().removesuffix(".gz").rpartition(".")[2])
+    return SUFFIXES.get(name.lower().removesuffix(".gz").removesuffix(".gzip").rpartition(".")[2])
 
 
 def find(source: Source, day: Day, folder: Path) -> list[Part]:
     """The source's files in order of name. A folder stands for the data files under it."""
-    pattern = os.path.expanduser(source.path)  # noqa: PTH111 - a Path would not keep the pattern as written
-    if (folder / pattern).is_dir():
-        found = glob.glob(f"{glob.escape(pattern.rstrip('/'))}/**", root_dir=folder, recursive=True)  # noqa: PTH207
-        names = [name for name in found if (source.format or suffix_format(name)) and not _is_bookkeeping(name)]
-    elif (folder / pattern).exists():
-        names = [pattern]
-    else:
-        found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - Path.glob takes hidden files
-        names = [name for name in found if not _is_bookkeeping(name)]
-    parts = [part for name in sorted(names) if (part := describe(name, source, day, folder))]
+    try:
+        parts = _find_objects(source, day) if s3.is_url(source.path) else _find_files(source, day, folder)
+    except OSError as error:
+        raise CannotCheck(f"{source.path} cannot be listed: {error.strerror}") from error
     if not parts:
         raise NoFiles(f"no file matches {source.path}")
     return parts
 
 
-def _is_bookkeeping(name: str) -> bool:
-    """What Spark, Delta Lake and Excel leave beside data."""
-    return bool(
-        re.search(r"(^|[/\\])(~\$|_SUCCESS|_temporary|_delta_log|_(common_)?metadata|_committed|_started)", name)
+def _find_files(source: Source, day: Day, folder: Path) -> list[Part]:
+    pattern = os.path.expanduser(source.path)  # noqa: PTH111 - a Path would not keep the pattern as written
+    root = f"{pattern.rstrip('/')}/"
+    if source.format == "delta" or (folder / pattern / _LOG).is_dir():
+        return _logged(str(folder / pattern), root, day, lambda name: describe(name, source, day, folder))
+    if (folder / pattern).is_dir():
+        found = glob.glob(f"{glob.escape(root)}**", root_dir=folder, recursive=True)  # noqa: PTH207
+        names = [name for name in found if _is_data(name, source)]
+    elif (folder / pattern).exists():
+        names = [pattern]
+    else:
+        found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - Path.glob takes hidden files
+        names = [name for name in found if not _BOOKKEEPING.search(name)]
+    names.sort()
+    if any((parent / _LOG).is_dir() for name in names[:1] + names[-1:] for parent in (folder / name).parents):
+        raise CannotCheck(f"{source.path} {_INSIDE_DELTA}")
+    return [part for name in names if (part := describe(name, source, day, folder))]
+
+
+def _find_objects(source: Source, day: Day) -> list[Part]:
+    fixed, root = re.split(r"[*?\[]", source.path)[0], s3.folder(source.path)
+    objects = cache(lambda: {each.url: each for each in s3.objects(fixed)})  # a log is read before its files are listed
+
+    def part(url: str) -> Part | None:
+        if not (found := objects().get(url)):
+            return None
+        keys, mark = hive_keys(url), f"{url}|{found.size}:{found.etag}"
+        format_ = source.format or suffix_format(url) or ("sqlite" if source.table else "")
+        if format_ == "duckdb":
+            raise CannotCheck(f"{url} is a DuckDB file, which can be read only from a local folder")
+        return Part(url, url, format_, mark, found.size, found.modified, keys, named_day(url, keys, day), found.etag)
+
+    if fixed == source.path and (source.format == "delta" or _has_log(root)):
+        return _logged(root, root, day, part)
+    urls = [url for url in objects() if url == source.path or (url.startswith(root) and _is_data(url, source))]
+    urls = urls or [url for url in objects() if _matches(source.path, url) and not _BOOKKEEPING.search(url)]
+    tables = [url.partition(f"{_LOG}/")[0] for url in objects() if f"/{_LOG}/" in url]
+    above = re.sub(r"(/[^/]*=[^/]*)*/[^/]*$", "/", s3.folder(fixed) if fixed.count("/") < 3 else fixed)
+    if any(url.startswith(tuple(tables)) for url in urls) or (urls and _has_log(above)):
+        raise CannotCheck(f"{source.path} {_INSIDE_DELTA}")
+    return [found for url in sorted(urls) if "/." not in url[len(fixed) - 1 :] and (found := part(url))]
+
+
+def _has_log(folder: str) -> bool:
+    with suppress(OSError):  # a reader may be kept to its own prefix
+        return next(s3.objects(f"{folder}{_LOG}/"), None) is not None
+    return False
+
+
+def _matches(pattern: str, url: str) -> bool:
+    return bool(_wildcards(pattern).fullmatch(url))
+
+
+@cache
+def _wildcards(pattern: str) -> re.Pattern[str]:
+    """As in a local glob, only `**` crosses folders."""
+    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pieces = re.split(r"(\*\*/?|[*?]|\[[^]]+\])", pattern)
+    return re.compile(
+        "".join(
+            meanings.get(piece) or f"(?={fnmatch.translate(piece + '*')})." if index % 2 else re.escape(piece)
+            for index, piece in enumerate(pieces)
+        )
     )
+
+
+def _logged(location: str, root: str, day: Day, part_named: Callable[[str], Part | None]) -> list[Part]:
+    """The files of a Delta table's current version."""
+    from reportgen.sources import delta
+
+    parts = []
+    for name, keys, names, kept in delta.entries(location):
+        if not (part := part_named(root + name)):
+            raise CannotCheck(f"{root}{name} is in the Delta table's log, but is gone")
+        part.format, part.keys, part.names, part.kept, part.logged = "parquet", keys, names, kept, True
+        part.named_day = named_day(name.rpartition("/")[0], keys, day)
+        part.fingerprint += f"|{digest(keys, names, kept and hashlib.blake2b(kept).digest())}"
+        parts.append(part)
+    return parts or [Part(root, location, "delta", root, logged=True)]
+
+
+def _is_data(name: str, source: Source) -> bool:
+    return bool(source.format or suffix_format(name)) and not _BOOKKEEPING.search(name)
 
 
 def describe(name: str, source: Source, day: Day, folder: Path) -> Part | None:

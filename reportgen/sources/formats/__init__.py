@@ -9,6 +9,7 @@ from reportgen.sources.formats.base import Format
 
 _MODULES = {
     "parquet": "parquet",
+    "delta": "empty",
     "csv": "delimited",
     "tsv": "delimited",
     "jsonl": "json_lines",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.config.source import Source
+from reportgen.sources.downloads import Downloads
 from reportgen.sources.engine import Session
 from reportgen.sources.layout import Layout, Part
 from reportgen.sources.sql import literals
@@ -17,6 +18,7 @@ class Format:
     def __init__(self, source: Source, session: Session) -> None:
         self.source = source
         self.session = session
+        self.downloads = Downloads(session)
         self._copies: dict[tuple[Part, bool], Path | None] = {}
 
     def layouts(self, parts: Sequence[Part]) -> list[Layout]:
@@ -30,15 +32,21 @@ class Format:
         """A scratch file for DuckDB to read in the part's place, if it cannot read the part."""
         return None
 
+    def local(self, part: Part) -> Path:
+        """The part's own bytes, on this host."""
+        return Path(self.downloads.whole([part])[0])
+
     def readable(self, part: Part, rewrite: bool = False) -> str:
         if (part, rewrite) not in self._copies:
             self._copies[part, rewrite] = self.copy(part, rewrite)
-        return str(self._copies[part, rewrite] or part.path)
+        return str(self._copies[part, rewrite] or self.local(part))
 
     def files(self, parts: Sequence[Part], rewrite: bool = False) -> str:
+        self.downloads.whole(parts)
         return literals(glob.escape(self.readable(part, rewrite)) for part in parts)
 
     def discard_copies(self) -> None:
+        self.downloads.make_room()
         while self._copies:
             if copy := self._copies.popitem()[1]:
                 copy.unlink(missing_ok=True)

@@ -38,6 +38,7 @@ class Delimited(Format):
     can_rewrite = True
 
     def layouts(self, parts: Sequence[Part]) -> list[Layout]:
+        self.downloads.whole(parts)
         return [self._layout(self._head(part)) for part in parts]
 
     def _layout(self, head: Head) -> Layout:
@@ -49,7 +50,7 @@ class Delimited(Format):
         return Layout.of([(name, WRITTEN) for name in header.names(cells)], head.delimiter, rewrite)
 
     def _head(self, part: Part) -> Head:
-        with text.decoded(part, self.source) as (pieces, _):
+        with text.decoded(self.local(part), self.source) as (pieces, _):
             top = "".join(itertools.islice(pieces, 2))
         if "\0" in top[:200]:
             raise CannotCheck("it is not text in the source's `encoding`; if it is UTF-16, set that")
@@ -71,15 +72,15 @@ class Delimited(Format):
     def copy(self, part: Part, rewrite: bool) -> Path | None:
         if rewrite:
             return self._rewritten(part)
-        with text.decoded(part, self.source) as (_, encoding):
-            as_it_stands = encoding == "utf-8" and not text.is_compressed(part)
-        return None if as_it_stands else text.utf8_copy(part, self.source, self.session)
+        with text.decoded(self.local(part), self.source) as (_, encoding):
+            as_it_stands = encoding == "utf-8" and not text.is_compressed(self.local(part))
+        return None if as_it_stands else text.utf8_copy(self.local(part), self.source, self.session)
 
     def _rewritten(self, part: Part) -> Path:
         """The table alone, with one kind of line end. A row that does not fit the header is refused by its line."""
         head, copy = self._head(part), self.session.scratch_file(".csv")
         width = len(head.rows[head.header or 0])
-        original = text.utf8_copy(part, self.source, self.session)
+        original = text.utf8_copy(self.local(part), self.source, self.session)
         with original.open(encoding="utf-8", newline="") as lines, copy.open("w", encoding="utf-8", newline="") as file:
             top = csv.reader(lines, delimiter=head.delimiter)
             writer = csv.writer(file, delimiter=head.delimiter)

@@ -15,6 +15,7 @@ _OPTIONS = "compression = 'uncompressed', hive_partitioning = false"
 
 class JsonLines(Format):
     def layouts(self, parts: Sequence[Part]) -> list[Layout]:
+        self.downloads.whole(parts)
         return [self._layout(part) for part in parts]
 
     def _layout(self, part: Part) -> Layout:
@@ -35,7 +36,7 @@ class JsonLines(Format):
         return f"read_json({files}, columns = {{{columns}}}, format = 'newline_delimited', records = true, {_OPTIONS})"
 
     def copy(self, part: Part, rewrite: bool) -> Path:
-        return text.utf8_copy(part, self.source, self.session)
+        return text.utf8_copy(self.local(part), self.source, self.session)
 
 
 READER = JsonLines

@@ -42,7 +42,7 @@ class Sqlite(Delimited):
         if not wanted:
             raise CannotCheck("it is a database; set `table` on the source")
         try:
-            uri = f"{Path(part.path).as_uri()}?mode=ro"
+            uri = f"{self.local(part).as_uri()}?mode=ro"
             with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_PATIENCE)) as database:
                 database.set_progress_handler(lambda: self.session.overdue, 100_000)
                 known = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type <> 'index'")]

@@ -11,18 +11,19 @@ import webencodings
 from reportgen.config.source import Source
 from reportgen.errors import CannotCheck
 from reportgen.sources.engine import Session
-from reportgen.sources.layout import Part
 
 
-def is_compressed(part: Part) -> bool:
-    return part.name.lower().endswith(".gz")
+def is_compressed(path: Path) -> bool:
+    """By its bytes, since a browser may unpack a download and keep its name."""
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 @contextmanager
-def decoded(part: Part, source: Source) -> Iterator[tuple[Iterator[str], str]]:
+def decoded(path: Path, source: Source) -> Iterator[tuple[Iterator[str], str]]:
     """The text in pieces, and the name of its encoding. Python's gzip, unlike DuckDB's, notices a cut-off file."""
     try:
-        with gzip.open(part.path) if is_compressed(part) else Path(part.path).open("rb") as file:
+        with gzip.open(path) if is_compressed(path) else path.open("rb") as file:
             pieces, encoding = webencodings.iter_decode(
                 iter(lambda: file.read(2**17), b""), source.encoding_label, "strict"
             )
@@ -35,9 +36,9 @@ def decoded(part: Part, source: Source) -> Iterator[tuple[Iterator[str], str]]:
         raise CannotCheck(f"it is a cut-off or damaged gzip file ({error})") from error
 
 
-def utf8_copy(part: Part, source: Source, session: Session) -> Path:
+def utf8_copy(path: Path, source: Source, session: Session) -> Path:
     copy = session.scratch_file(".txt")
-    with decoded(part, source) as (pieces, _), copy.open("w", encoding="utf-8", newline="") as file:
+    with decoded(path, source) as (pieces, _), copy.open("w", encoding="utf-8", newline="") as file:
         for piece in pieces:
             session.check_time()
             file.write(piece)

@@ -39,10 +39,10 @@ class Workbook(Delimited):
 
     def _sheet(self, part: Part) -> calamine.CalamineSheet:
         try:
-            with zipfile.ZipFile(part.path) as archive:
+            with zipfile.ZipFile(self.local(part)) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                     raise CannotCheck(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB")
-            with Path(part.path).open("rb") as file:
+            with self.local(part).open("rb") as file:
                 book = calamine.CalamineWorkbook.from_filelike(file)
             if wanted := self.source.sheet:
                 names = [name for name in book.sheet_names if fold(name) == fold(wanted)]
