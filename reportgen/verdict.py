@@ -2,7 +2,7 @@
 
 import graphlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Assessment:
     behind: int = 0  # scheduled days
     refused: bool = False  # the expected day was stopped before anyone could read it
     absence: Absence | None = None
+    untouched_since: date | None = None  # it was not rebuilt, so no later day's upstream data is in it
     stops: tuple[Stop, ...] = ()
     runs: int = 0
     remarks: tuple[str, ...] = ()
@@ -47,7 +48,7 @@ def own_verdict(found: Assessment) -> Verdict:
     status, reliance = _BY_OUTCOME.get(worst, (Status.CLEAN, Reliance.RELIABLE))
     if found.arrived:
         return Verdict(status, reliance)
-    if found.data_as_of is None:
+    if found.data_as_of is None and not (found.absence and found.absence.undated):
         at_best = Reliance.UNRELIABLE
     else:
         at_best = Reliance.CAVEAT if found.behind > LONGEST_MERELY_BEHIND else Reliance.DATED
@@ -56,11 +57,20 @@ def own_verdict(found: Assessment) -> Verdict:
 
 def verdicts(found: Mapping[str, Assessment], depends_on: Mapping[str, Sequence[str]]) -> dict[str, Verdict]:
     """A pipeline keeps its own status, and takes the worst reliance of those that it depends on."""
-    settled: dict[str, Verdict] = {}
-    for name in graphlib.TopologicalSorter({name: depends_on[name] for name in found}).static_order():
-        verdict = own_verdict(found[name])
-        for upstream in depends_on[name]:
-            if settled[upstream].reliance.rank > verdict.reliance.rank:
-                verdict = Verdict(verdict.status, settled[upstream].reliance, settled[upstream].origin or upstream)
-        settled[name] = verdict
-    return settled
+    order = list(graphlib.TopologicalSorter({name: depends_on[name] for name in found}).static_order())
+    by_day: dict[date, dict[str, Verdict]] = {}
+    for day in [*sorted({each.untouched_since for each in found.values() if each.untouched_since}), date.max]:
+        settled = by_day[day] = {}
+        for name in order:
+            verdict = own_verdict(found[name] if day == date.max else _up_to(day, found[name]))
+            upstreams = by_day[min(day, found[name].untouched_since or day)]
+            for upstream in depends_on[name]:
+                if (theirs := upstreams[upstream]).reliance.rank > verdict.reliance.rank:
+                    verdict = Verdict(verdict.status, theirs.reliance, theirs.origin or upstream)
+            settled[name] = verdict
+    return by_day[date.max]
+
+
+def _up_to(day: date, found: Assessment) -> Assessment:
+    """Without what was found in later days' data. Coverage is about the days before its own."""
+    return replace(found, checks=tuple(c for c in found.checks if c.kind == "coverage" or (c.day or day) <= day))

@@ -1,0 +1,1 @@
+"""What other tools report: evidence files, dbt's artifacts and a scheduler's runs."""
