@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="LEVEL",
         help=f"exit 1 at this reliance or worse: {', '.join(RELIANCES)}",
     )
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the checks as JUnit XML, for CI")
     parser.add_argument("--send", action="store_true", help="deliver the report to each entry under `deliver`")
     parser.add_argument("--dry-run", action="store_true", help="write the report and what would go out; send nothing")
 
@@ -34,6 +35,10 @@ def execute(arguments: argparse.Namespace) -> Exit:
     report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
     print(terminal.first_table(report))
     print(f"\nReport: {terminal.near((arguments.out or project.output) / str(report.date) / 'report.html')}")
+    if arguments.junit:
+        from reportgen.render import junit
+
+        junit.write(report, arguments.junit)
     delivered = True
     if project.config.publish and not arguments.dry_run:
         from reportgen.jobs.publish import NotPublished, publish
@@ -47,7 +52,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
         from reportgen.cli.send import tell
         from reportgen.jobs import send
 
-        delivered &= tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run))
+        delivered &= tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run, heartbeat=delivered))
     if arguments.fail_on and report.summary.reliance.rank >= Reliance(arguments.fail_on).rank:
         return Exit.STOPPED
     if not delivered:

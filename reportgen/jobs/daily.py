@@ -11,6 +11,7 @@ from msgspec.structs import replace as replace_field
 
 from reportgen import site
 from reportgen.config.project import Project
+from reportgen.diagnose import diagnose, schema_remarks
 from reportgen.errors import CannotCheck, StateError
 from reportgen.jobs.assess import assess, unverified
 from reportgen.jobs.subjects import Sources, reading
@@ -104,7 +105,9 @@ class Morning:
         def work(sources: Sources) -> Assessment:
             subject = sources.published(self.as_of, self.history.past(name, today))
             stopped = latest.get(subject.schedule.expected(self.as_of)) == "stopped"
-            return assess(subject, may_be_empty=not stopped and not self.receipts.faults)
+            found = assess(subject, may_be_empty=not stopped and not self.receipts.faults)
+            remarks = (*found.remarks, *schema_remarks(subject, found.data_as_of))
+            return replace(found, checks=diagnose(subject, found.checks), remarks=remarks)
 
         try:
             if self.history_fault:  # without it, a lasting fault could pass for normal
