@@ -1,13 +1,15 @@
 """The three standard artifacts, written from a decision of reportgen's own gate."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from reportgen import atomic
+from reportgen.errors import UsageError
 from reportgen.evidence.fields import exact
 from reportgen.evidence.scorecard import STANDARD, Route
 from reportgen.model import Check, Outcome
@@ -19,7 +21,16 @@ CONTRACT, QUARANTINE, RECONCILIATION = STANDARD
 _STATUSES = {Outcome.STOP: "failed", Outcome.ERROR: "error", Outcome.WARN: "warning"}
 
 
-def write(receipt: Receipt, folder: Path, route: Route | None) -> None:
+def writer(folder: Path | None, route: str | None) -> Callable[[Receipt], None]:
+    """Made before the gate runs, so that a bad folder or route is refused before anything is published."""
+    if folder is None:
+        raise UsageError("a route is only for the artifacts; say which folder they go to")
+    named = Route.parse(route) if route else None
+    folder.mkdir(parents=True, exist_ok=True)
+    return partial(_write, folder, named)
+
+
+def _write(folder: Path, route: Route | None, receipt: Receipt) -> None:
     """They say what the checks found, so a batch that was published by override still fails."""
     checks: dict[str, list[Check]] = {name: [] for name in STANDARD}
     for check in receipt.checks:
