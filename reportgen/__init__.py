@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from reportgen.api import BatchStopped, checks_frame, gate, history_frame, run
+    from reportgen.api import BatchStopped, Undelivered, checks_frame, gate, history_frame, run
     from reportgen.errors import ConfigError, ReportgenError
     from reportgen.evidence.scorecard import Scorecard
     from reportgen.jobs.evidence import evaluate_evidence
@@ -21,6 +21,7 @@ __all__ = [
     "ReportgenError",
     "Scorecard",
     "Status",
+    "Undelivered",
     "checks_frame",
     "evaluate_evidence",
     "gate",

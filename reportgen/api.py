@@ -1,7 +1,9 @@
 """The Python calls. They do what the commands do, and raise where those would exit with 1 or 2."""
 
+import logging
 import os
 import tempfile
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +15,8 @@ from reportgen.state.receipts import Receipt
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from reportgen.deliver.dispatch import Result
 
 PathLike = str | os.PathLike[str]
 
@@ -29,12 +33,32 @@ class BatchStopped(ReportgenError):
         return f"{self.receipt.pipeline} for {self.receipt.day} was stopped: {reasons}"
 
 
-def run(config: PathLike = "checks.yaml", *, as_of: When = None, out: PathLike | None = None) -> Report:
-    """Checks every pipeline, records the run and writes the report. It sends nothing."""
+class Undelivered(ReportgenError):
+    """The report was written, but some deliveries failed. Sending again tries only those."""
+
+    def __init__(self, report: Report, failures: list[str]) -> None:
+        super().__init__(report, failures)
+        self.report = report
+        self.failures = failures
+
+    def __str__(self) -> str:
+        return "; ".join(self.failures)
+
+
+def run(
+    config: PathLike = "checks.yaml", *, as_of: When = None, out: PathLike | None = None, send: bool = False
+) -> Report:
+    """Checks every pipeline, records the run and writes the report. With `send`, it may raise Undelivered."""
     from reportgen.jobs import daily
 
-    project = load(config)
-    return daily.run(project, project.moment(as_of), Path(out) if out else None)
+    project, folder = load(config), Path(out) if out else None
+    report = daily.run(project, project.moment(as_of), folder)
+    if send:
+        from reportgen.jobs import send as sending
+
+        if failures := _failures(sending.report(project, report, folder)):
+            raise Undelivered(report, failures)
+    return report
 
 
 def gate(
@@ -46,6 +70,7 @@ def gate(
     day: date | str | None = None,
     publish_to: PathLike | None = None,
     override: str | None = None,
+    send: bool = False,
 ) -> Receipt:
     """Checks a file or a DataFrame, and publishes it if it is fit to read. Raises BatchStopped if it is not."""
     from reportgen.jobs.gate import gate_file
@@ -61,9 +86,20 @@ def gate(
         with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
             written = frames.write(candidate, Path(scratch), target, project.pipeline(pipeline).source)
             gated = gate_file(request, written, target, label="a DataFrame")
-    if gated.receipt.decision == "stopped":
-        raise BatchStopped(gated.receipt) from gated.unfiled
-    return gated.receipt
+    receipt = gated.receipt
+    if send:
+        from reportgen.jobs import send as sending
+
+        receipt, results = sending.decision(project, receipt)
+        for failure in _failures(results):  # failing to page never changes the decision
+            logging.getLogger("reportgen").error("%s", failure)
+    if receipt.decision == "stopped":
+        raise BatchStopped(receipt) from gated.unfiled
+    return receipt
+
+
+def _failures(results: Iterable["Result"]) -> list[str]:
+    return [f"{result.entry} failed: {result.detail}" for result in results if result.failed]
 
 
 def checks_frame(report: Report) -> "DataFrame":

@@ -29,7 +29,6 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.jobs import daily
     from reportgen.model import Reliance
     from reportgen.render import terminal
-    from reportgen.words import count
 
     project = load(arguments.config)
     report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
@@ -40,19 +39,11 @@ def execute(arguments: argparse.Namespace) -> Exit:
 
         junit.write(report, arguments.junit)
     delivered = True
-    if project.config.publish and not arguments.dry_run:
-        from reportgen.jobs.publish import NotPublished, publish
-
-        try:
-            print(f"Published {count(publish(project, arguments.out), 'changed file')} to {project.config.publish}")
-        except NotPublished as error:
-            print(f"reportgen: {error}", file=sys.stderr)
-            delivered = False
     if arguments.send or arguments.dry_run:
         from reportgen.cli.send import tell
         from reportgen.jobs import send
 
-        delivered &= tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run, heartbeat=delivered))
+        delivered = tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run))
     if arguments.fail_on and report.summary.reliance.rank >= Reliance(arguments.fail_on).rank:
         return Exit.STOPPED
     if not delivered:
