@@ -70,6 +70,8 @@ def gate(
     day: date | str | None = None,
     publish_to: PathLike | None = None,
     override: str | None = None,
+    evidence_dir: PathLike | None = None,
+    route: str | None = None,
     send: bool = False,
 ) -> Receipt:
     """Checks a file or a DataFrame, and publishes it if it is fit to read. Raises BatchStopped if it is not."""
@@ -78,6 +80,11 @@ def gate(
 
     project, target = load(config), Path(publish_to) if publish_to else None
     request = Request(project, pipeline, project.moment(as_of), project.moment(day).date() if day else None, override)
+    attest = None
+    if evidence_dir or route:
+        from reportgen.evidence.batch import writer
+
+        attest = writer(Path(evidence_dir) if evidence_dir else None, route)
     if isinstance(candidate, str | os.PathLike):
         gated = gate_file(request, Path(candidate), target)
     else:
@@ -93,6 +100,8 @@ def gate(
         receipt, results = sending.decision(project, receipt)
         for failure in _failures(results):  # failing to page never changes the decision
             logging.getLogger("reportgen").error("%s", failure)
+    if attest:
+        attest(receipt)
     if receipt.decision == "stopped":
         raise BatchStopped(receipt) from gated.unfiled
     return receipt

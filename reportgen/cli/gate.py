@@ -16,6 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--publish-to", metavar="PATH", help="where the batch goes if it is fit to read")
     parser.add_argument("--override", metavar="REASON", help="publish through a stop; the report shows the reason")
+    parser.add_argument("--evidence-dir", type=Path, metavar="DIR", help="write the three artifacts of `evidence` here")
+    parser.add_argument("--route", metavar="SOURCE:SINK:STRATEGY", help="the route that those artifacts are for")
     parser.add_argument("--send", action="store_true", help="page whoever is on call if the batch is stopped")
     parser.add_argument("--dry-run", action="store_true", help="write the page that would go out; send nothing")
 
@@ -28,10 +30,16 @@ def execute(arguments: argparse.Namespace) -> Exit:
 
     if arguments.dry_run and arguments.publish_to:
         raise UsageError("a dry run publishes nothing; leave out --publish-to")
-    project = load(arguments.config)
+    project, attest = load(arguments.config), None
+    if arguments.evidence_dir or arguments.route:
+        from reportgen.evidence.batch import writer
+
+        attest = writer(arguments.evidence_dir, arguments.route)
     request = Request(project, arguments.pipeline, project.moment(arguments.as_of), arguments.day, arguments.override)
     gated = gate_file(request, Path(arguments.candidate), arguments.publish_to and Path(arguments.publish_to))
     print(terminal.decision(gated.receipt))
+    if attest:
+        attest(gated.receipt)
     if gated.unfiled:
         print(f"reportgen: {gated.unfiled}", file=sys.stderr)
     if arguments.send or arguments.dry_run:
