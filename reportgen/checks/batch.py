@@ -12,7 +12,7 @@ from reportgen.measure.metrics import Metric
 from reportgen.model import Check
 
 # Each is a key of a pipeline's settings and a module of this package, which is imported only where it is on.
-KINDS = ("volume", "uniqueness", "nulls", "reconciliation")
+KINDS = ("volume", "uniqueness", "nulls", "reconciliation", "rules")
 
 
 class Kind(Protocol):

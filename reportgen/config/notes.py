@@ -51,7 +51,18 @@ class Waiver(Settings, frozen=True):
     """Takes one check one step down (stop to warn, warn to watch), within `up_to` and through `until`."""
 
     pipeline: str
-    check: Literal["freshness", "coverage", "volume", "uniqueness", "nulls", "reconciliation", "rules", "quarantine"]
+    check: Literal[
+        "freshness",
+        "coverage",
+        "volume",
+        "uniqueness",
+        "nulls",
+        "reconciliation",
+        "rules",
+        "quarantine",
+        "dbt",
+        "evidence",
+    ]
     owner: Text
     until: dt.date
     column: str | None = None
@@ -67,7 +78,7 @@ class Waiver(Settings, frozen=True):
             raise ValueError("only a waiver for nulls takes a `column`")
         if (self.check == "rules") != bool(self.rule):
             raise ValueError("a waiver for rules needs its `rule`, and no other waiver takes one")
-        if self.check in ("freshness", "coverage") and self.up_to is not None:
+        if self.check in ("freshness", "coverage", "dbt", "evidence") and self.up_to is not None:
             raise ValueError(f"{self.check} has no percentage for `up_to` to bound")
 
 

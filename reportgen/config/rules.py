@@ -14,10 +14,11 @@ from reportgen.words import listed
 AS_OF = "as_of"
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 Score = Annotated[float, Meta(gt=0, le=1)]
-Action = Literal["flag", "unresolved", "quarantine"]
+Dimension = Literal["completeness", "validity", "consistency", "freshness", "uniqueness", "accuracy"]
+Action = Literal["flag", "unresolved", "quarantine", "none"]
 
 # Each kind of rule is a key of `Rule`, and has a usual dimension.
-DIMENSIONS = {
+DIMENSIONS: dict[str, Dimension] = {
     "present": "completeness",
     "one_of": "validity",
     "in_table": "validity",
@@ -31,13 +32,13 @@ DIMENSIONS = {
     "drift": "consistency",
     "sql": "validity",
     "link": "uniqueness",
-    "not_assessed": "",
+    "not_assessed": "accuracy",
 }
 _OF_ONE_COLUMN = ("one_of", "range", "matches", "max_age", "agrees_with", "verified_by", "max_share", "drift")
 
 
 class Bound(str, Written):
-    pattern = r"([+-]?\d{1,20}(?:\.\d{1,18})?|\d{4}-\d\d-\d\d|as[_-]of)"
+    pattern = r"([+-]?\d{1,20}(?:\.\d{1,18})?|[12]\d{3}-\d\d-\d\d|as[_-]of)"
     expected = "a plain number, a date such as 1990-01-01, or as_of"
 
     @classmethod
@@ -79,8 +80,6 @@ class Reference(Settings, frozen=True):
 
 class KeyedReference(Reference, frozen=True, kw_only=True):
     """Another table, whose rows are found by `key`. `their_key` is its name for the key, where that differs."""
-
-    shorthand = None
 
     key: Names
     their_key: tuple[str, ...] = ()
@@ -145,13 +144,13 @@ class Rule(Settings, frozen=True):
     link: Link | None = None
     not_assessed: str | None = None
     where: str | None = None
-    dimension: Literal["completeness", "validity", "consistency", "freshness", "uniqueness", "accuracy"] | None = None
+    dimension: Dimension | None = None
     grain: Grain | None = None
     words: str | None = None
     scored: bool = True
     max: Percent | None = None
     stop_at: Percent | None = None
-    action: Literal["flag", "unresolved", "standardise", "quarantine"] = "flag"
+    action: Literal["flag", "unresolved", "standardise", "quarantine", "none"] = "flag"
     to: str | None = None
     otherwise: Action | None = None
 
@@ -175,10 +174,10 @@ class Rule(Settings, frozen=True):
             raise ValueError(f"`{kind}` needs its `column`")
         if self.reference and self.reference.column and len(self.reference.column) != len(self.column):
             raise ValueError("the other table's `column` needs as many columns as the rule's")
+        if self.max_age and self.max_age.seconds:
+            raise ValueError("`max_age` is a whole number of days, such as 90d")
         if self.link and not self.grain:
             raise ValueError("`link` needs a `grain`, whose `key` tells one record from another")
-        if self.not_assessed and not self.dimension:
-            raise ValueError("`not_assessed` needs its `dimension`")
 
     def _check_action(self, kind: str) -> None:
         if (self.action == "standardise") != bool(self.to) or (self.otherwise and not self.to):
@@ -189,7 +188,7 @@ class Rule(Settings, frozen=True):
             raise ValueError("only a rule on how one `column` is written can standardise")
         if self.to and re.search(r"(?i)\bselect\b|\(\s*from\b|\bover\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", self.to)):
             raise ValueError("`to` may use only what is recorded on the row itself")
-        if self.action != "flag" and kind in ("drift", "not_assessed"):
+        if self.action not in ("flag", "none") and kind in ("drift", "not_assessed"):
             raise ValueError(f"`{kind}` finds no fault in any one row, so it takes no `action`")
         if self.action == "quarantine" and self.max_share:
             raise ValueError("`max_share` cannot tell which rows are wrong, so it cannot quarantine them")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.checks import batch
 from reportgen.checks.freshness import is_allowed_empty
@@ -23,19 +24,39 @@ from reportgen.sources.table import Table
 from reportgen.state.history import History
 from reportgen.words import count, listed
 
+if TYPE_CHECKING:
+    from reportgen.jobs.cleaning import Cleaning
+
 KIND = "batch"
 
 OpenBatch = Callable[[Sources, Table | None], Table]  # given what is published, if anything is
 
 
 def judge_file(
-    request: Request, engine: Engine, history: History, copy: Path, original: Path, target: Path | None
+    request: Request,
+    engine: Engine,
+    history: History,
+    copy: Path,
+    original: Path,
+    target: Path | None,
+    cleaning: "Cleaning | None" = None,
 ) -> Judged:
+    """With `cleaning`, what is judged is the batch as its rules leave it."""
     pipeline = request.project.pipeline(request.pipeline)
     by_name = isinstance(pipeline.day, DayInFilename)
 
+    def part_of(path: Path) -> Part:
+        return _part(pipeline, path, original, target)
+
     def open_batch(sources: Sources, published: Table | None) -> Table:
-        part = _part(pipeline, copy, original, target)
+        table = open_file(sources, published, part_of(copy))
+        if not cleaning:
+            return table
+        day, _ = _timing(request, published, table)
+        cleaning.run(sources, published, history.past(request.pipeline, request.as_of.date()), day, part_of)
+        return table if cleaning.path == copy else open_file(sources, published, part_of(cleaning.path))
+
+    def open_file(sources: Sources, published: Table | None, part: Part) -> Table:
         # Where the day is in a file's name, a candidate whose own name gives none is taken at the caller's word.
         day = None if by_name and not part.named_day else pipeline.day
         if isinstance(day, str) and not listing.day_key(part.keys, day) and listing.day_key(_keys(published), day):
@@ -43,7 +64,8 @@ def judge_file(
             day = day if day.strip().casefold() in Probe(None, (date.min, probed)).columns(date.min) else None
         return sources.opener.files(pipeline.source, day, [part], published)
 
-    return judge(request, engine, history, open_batch)
+    judged = judge(request, engine, history, open_batch)
+    return Judged(judged.day, (*judged.checks, *cleaning.checks(judged.day))) if cleaning else judged
 
 
 def judge(request: Request, engine: Engine, history: History, open_batch: OpenBatch) -> Judged:
@@ -53,16 +75,10 @@ def judge(request: Request, engine: Engine, history: History, open_batch: OpenBa
 
     def work(sources: Sources) -> Judged:
         nonlocal day
-        published, live = None if pipeline.snapshot else sources.own_if_any(), False  # a snapshot's past is in history
-        if published:
-            live = published.census((request.day or day) - WINDOW).timed
-            day = _day(request, Schedule(pipeline, live))
+        published = None if pipeline.snapshot else sources.own_if_any()  # a snapshot's past is in history
+        day, _ = _timing(request, published)
         table = open_batch(sources, published)
-        census = table.census(date.min)
-        if census.unreadable:
-            raise census.unreadable[max(census.unreadable)]
-        live = live or (census.timed and not (published and published.latest_before(date.max)))
-        day = _day(request, Schedule(pipeline, live))
+        day, live = _timing(request, published, table)
         subject = sources.subject(
             Probe(published, (day, table)), request.as_of, history.past(request.pipeline, today), live
         )
@@ -72,6 +88,18 @@ def judge(request: Request, engine: Engine, history: History, open_batch: OpenBa
         return reading(request.project, request.pipeline, engine, work)
     except (CannotCheck, StateError) as error:
         return Judged(day, (failure(request.pipeline, pipeline, KIND, day, error),))
+
+
+def _timing(request: Request, published: Table | None, table: Table | None = None) -> tuple[date, bool]:
+    """The batch's day, and whether the `day` column holds times: by what is published, or else by the batch."""
+    pipeline = request.project.pipeline(request.pipeline)
+    live = bool(published and published.census(_day(request, Schedule(pipeline)) - WINDOW).timed)
+    if table:
+        census = table.census(date.min)
+        if census.unreadable:
+            raise census.unreadable[max(census.unreadable)]
+        live = live or (census.timed and not (published and published.latest_before(date.max)))
+    return _day(request, Schedule(pipeline, live)), live
 
 
 def _day(request: Request, schedule: Schedule) -> date:

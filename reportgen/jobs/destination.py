@@ -1,6 +1,7 @@
 """Whether a file may be published to. The gate never loses data."""
 
 import os
+import re
 from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
@@ -17,6 +18,10 @@ from reportgen.words import count, listed
 
 
 def require_fit(candidate: Path, target: Path, pipeline: Pipeline) -> None:
+    if re.match(r"[a-z0-9]{2,}:/", target.as_posix()):
+        raise UsageError("the gate publishes to a local file; publish to one, and upload that on exit 0")
+    if any((folder / "_delta_log").is_dir() for folder in target.absolute().parents):
+        raise UsageError(f"{target} is inside a Delta table, whose log would not know of it")
     if target.is_dir():
         raise UsageError(f"{target} is a folder; name the file to publish to")
     if target.exists() and target.samefile(candidate):
