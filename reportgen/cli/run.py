@@ -20,6 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"exit 1 at this reliance or worse: {', '.join(RELIANCES)}",
     )
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the checks as JUnit XML, for CI")
+    parser.add_argument(
+        "--without",
+        action="append",
+        metavar="RULE",
+        help="make a trial with this rule off, and record nothing; repeatable",
+    )
     parser.add_argument("--send", action="store_true", help="deliver the report to each entry under `deliver`")
     parser.add_argument("--dry-run", action="store_true", help="write the report and what would go out; send nothing")
 
@@ -30,6 +36,10 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.model import Reliance
     from reportgen.render import terminal
 
+    if arguments.without:
+        from reportgen.cli import trial
+
+        return trial.execute(arguments)
     project = load(arguments.config)
     report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
     print(terminal.first_table(report))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace as replace_field
 
@@ -23,6 +24,7 @@ from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine
 from reportgen.state import reports
 from reportgen.state.history import History
+from reportgen.state.past import DayRecord
 from reportgen.state.receipts import Found, Receipts
 from reportgen.verdict import Assessment
 
@@ -35,20 +37,7 @@ def run(project: Project, as_of: datetime, out: Path | None = None, progress: Pr
     renderer = pages.Renderer.of(project)
     with History(project.state) as history:
         morning = Morning.begin(project, as_of, history)
-        found, faults = morning.assess_all(progress), morning.receipts.faults
-        if project.config.dbt or project.config.runs or any(p.evidence for p in project.config.pipelines.values()):
-            from reportgen.jobs import outside
-
-            found, more = outside.weigh(project, as_of, found, morning.previous.pipelines if morning.previous else {})
-            faults = [*faults, *more]
-        report = assemble(project.config, project.notes, as_of, found, morning.previous, faults)
-        days = {name: each.records for name, each in found.items()}
-        results: dict[str, Mapping[str, object]] = {}
-        keep_from: dict[str, date] = {}
-        if project.config.quality_scoring.enabled and not morning.history_fault:
-            from reportgen.scores.scoring import score
-
-            report, results, keep_from = score(report, project.config, days, history)
+        report, days, results, keep_from = morning.judge(progress)
         try:
             if not morning.history_fault:
                 history.record(as_of.date(), days, {**reports.kept(report), **results}, keep_from)
@@ -56,6 +45,21 @@ def run(project: Project, as_of: datetime, out: Path | None = None, progress: Pr
             report = replace_field(report, faults=(*report.faults, f"this run was not recorded: {error}"))
     site.publish(report, out or project.output, renderer)
     return report
+
+
+def preview(project: Project, as_of: datetime) -> Report:
+    """The report that a run would make. Nothing is recorded or written."""
+    with History(project.state) as history:
+        return Morning.begin(project, as_of, history).judge(None).report
+
+
+class Judgement(NamedTuple):
+    """A report, and what history is to keep of it."""
+
+    report: Report
+    days: dict[str, tuple[DayRecord, ...]]
+    results: dict[str, Mapping[str, object]]
+    keep_from: dict[str, date]
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,24 @@ class Morning:
         return cls(
             project, as_of, history, fault, previous, Receipts(project.receipts, project.zone).read(since, as_of)
         )
+
+    def judge(self, progress: Progress | None) -> Judgement:
+        project, as_of, history = self.project, self.as_of, self.history
+        found, faults = self.assess_all(progress), self.receipts.faults
+        if project.config.dbt or project.config.runs or any(p.evidence for p in project.config.pipelines.values()):
+            from reportgen.jobs import outside
+
+            found, more = outside.weigh(project, as_of, found, self.previous.pipelines if self.previous else {})
+            faults = [*faults, *more]
+        report = assemble(project.config, project.notes, as_of, found, self.previous, faults)
+        days = {name: each.records for name, each in found.items()}
+        results: dict[str, Mapping[str, object]] = {}
+        keep_from: dict[str, date] = {}
+        if project.config.quality_scoring.enabled and not self.history_fault:
+            from reportgen.scores.scoring import score
+
+            report, results, keep_from = score(report, project.config, days, history)
+        return Judgement(report, days, results, keep_from)
 
     def assess_all(self, progress: Progress | None) -> dict[str, Assessment]:
         config = self.project.config
@@ -115,6 +137,10 @@ class Morning:
             found = reading(self.project, name, engine, work)
         except (CannotCheck, StateError) as error:
             found = unverified(name, self.project.pipeline(name), self.as_of, error)
+        if (self.project.state / "quarantine").is_dir():
+            from reportgen.jobs.backlog import with_backlog
+
+            found = with_backlog(found, self.project, name, self.as_of)
         since = self.previous.as_of if self.previous else self.as_of - DAY
         told = stops.told(receipts, found.expected_day, since, today)
         return replace(

@@ -16,6 +16,7 @@ from reportgen.config.project import Project
 from reportgen.errors import UsageError
 from reportgen.model import Report
 from reportgen.render import charts, markup
+from reportgen.report import measures
 
 _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = [_PACKAGE / "templates", _PACKAGE.parent / "templates"]  # in a wheel, and in a checkout
@@ -58,6 +59,8 @@ class Renderer:
             "sentence": words.sentence,
             "anchor": anchor,
             "chart": charts.chart,
+            "rule_score": measures.score,
+            "rule_blend": measures.blend,
             "address": markup.markdown_address,
             "code": markup.markdown_code,
             "prose_html": markup.prose_html,
