@@ -54,7 +54,7 @@ _CASTABLE = {
     exp.DataType.Type.TIMESTAMPNTZ: f"{_DAY}({_TIME})?",
     exp.DataType.Type.TIMESTAMPTZ: rf"{_DAY}{_TIME}(Z|[+-](0\d|1[0-5])(:?[0-5]\d)?)",
 }
-_NUMBER = r"\s*[+-]?(\d{1,60}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?\s*"
+_NUMBER = r"\s*[+-]?(\d{1,60}(\.\d{0,200})?|\.\d{1,200})([eE][+-]?\d{1,3})?\s*"
 
 
 def _matches(text: str, pattern: str, whole: bool = False) -> str:

@@ -79,5 +79,3 @@ def _standardise(node: exp.Expr, index: int) -> None:
         node.set("this", f"_{digest(node.name)}")
     elif isinstance(node, exp.Subquery) and not node.alias and isinstance(node.parent, exp.From | exp.Join):
         node.set("alias", exp.TableAlias(this=exp.to_identifier(f"_rows{index}")))
-    elif isinstance(node, exp.Table) and isinstance(node.this, exp.Var):
-        node.set("this", exp.to_identifier(node.this.name, quoted=False))
