@@ -15,7 +15,9 @@ def read(desk, content, name="in.csv", **settings):
     pipeline = {"source": {"path": name, **settings}, "day": "day", "lag_days": 0}
     desk.config({"orders": pipeline | {"reconciliation": {"sum": "amount", "against": against}}})
     checks = report(desk)["pipelines"][0]["checks"]
-    if troubles := [each for each in checks if each["outcome"] == "error" or (each["kind"], each["outcome"]) == ("coverage", "warn")]:
+    if troubles := [
+        each for each in checks if each["outcome"] == "error" or (each["kind"], each["outcome"]) == ("coverage", "warn")
+    ]:
         return " ".join(each["summary"] for each in troubles)
     found = {each["kind"]: each["value"] for each in checks if each["day"] == str(TODAY)}
     if "volume" not in found:

@@ -142,7 +142,7 @@ class FileTable(Table):
 
     def _filtered(self, parts: Sequence[Part], named: str) -> str:
         where = self.reader.source.where
-        relation = self.reader.relation(parts)
+        relation = self.reader.relation(parts, wary=True)
         return f"(SELECT * FROM (SELECT *{named} FROM {relation}) WHERE ({where}\n))" if where else relation
 
     def _named(self, parts: Sequence[Part]) -> dict[Part, str]:
@@ -159,7 +159,7 @@ class FileTable(Table):
         if parts and isinstance(format_ := self.reader.format(parts[0]), Parquet) and not self.reader.source.where:
             return format_.row_counts(parts)
         named, found = self._named(parts), {}
-        for group in grouped(parts, named.__getitem__):
+        for group in grouped(parts, lambda part: (self.reader.alike(part), named[part])):
             counts = f"SELECT _part, count(*) FROM {self._filtered(group, named[group[0]])} GROUP BY ALL"
             found |= {group[position]: rows for position, rows in self.reader.query(counts)}
         return found
@@ -178,7 +178,7 @@ class FileTable(Table):
                 if self._tally_by_footer(part, row_groups, clocks[part], tallies[part]) or self._can_wait(part):
                     parts.remove(part)
         named = self._named(parts)
-        for group in grouped(parts, lambda part: (clocks[part], named[part])):
+        for group in grouped(parts, lambda part: (self.reader.alike(part), clocks[part], named[part])):
             clock = clocks[group[0]]
             rows = self._filtered(group, named[group[0]])
             self._scan_days([tallies[part] for part in group], rows, column.sql, clock)

@@ -1,5 +1,6 @@
 """The columns of a file or a table, and the parts that a source is made of."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -16,7 +17,7 @@ WRITTEN = "WRITTEN"  # the type of a column in a format that has no types
 
 def fold(name: str) -> str:
     """Column names match without regard to case or outer spaces."""
-    return name.strip().casefold()
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def unknown_column(name: str, known: Iterable[str]) -> CannotCheck:

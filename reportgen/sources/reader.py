@@ -81,17 +81,14 @@ class FileReader(Reader):
         assert index is not None, "`each` learns the layout before any work is done on a part"
         return self.cache.contents.layouts[index]
 
-    def relation(self, parts: Sequence[Part]) -> str:
+    def relation(self, parts: Sequence[Part], wary: bool = False) -> str:
         format_, layout = self.format(parts[0]), self.layout(parts[0])
-        names = [column.sql for column in layout.columns]
         position = "file_index::BIGINT" if len(parts) > 1 else "0"
         keys = "".join(
             f", {literals(part.keys[key] for part in parts)}[{position} + 1]::VARCHAR AS {identifier(f'_key {key}')}"
             for key in parts[0].keys
         )
-        scan = f"{format_.reader(format_.files(parts, layout.rewrite), layout)} AS file({', '.join(names)})"
-        if format_.has_empty_rows:
-            scan += f""" WHERE coalesce({", ".join(f"nullif(trim({name}), '')" for name in names)}) IS NOT NULL"""
+        scan = (format_.wary_scan if wary else format_.scan)(format_.files(parts, layout.rewrite), layout)
         return f"(SELECT *, {position} AS _part{keys} FROM {scan})"
 
     def each(self, parts: Sequence[Part], work: Callable[[Sequence[Part]], None]) -> Failures:

@@ -12,7 +12,6 @@ from reportgen.sources.sql import literals
 
 
 class Format:
-    has_empty_rows = False  # whether a row with nothing in it is spacing rather than data
     can_rewrite = False  # whether `Layout.rewrite` may mend a file that DuckDB refuses
 
     def __init__(self, source: Source, session: Session) -> None:
@@ -27,6 +26,14 @@ class Format:
     def reader(self, files: str, layout: Layout) -> str:
         """The table function that scans `files`, a SQL list."""
         raise NotImplementedError
+
+    def scan(self, files: str, layout: Layout) -> str:
+        """What follows FROM, with the columns under their names in SQL."""
+        return f"{self.reader(files, layout)} AS file({', '.join(column.sql for column in layout.columns)})"
+
+    def wary_scan(self, files: str, layout: Layout) -> str:
+        """For a file's first count. It fails on what `scan` would misread, so that the file gets rewritten."""
+        return self.scan(files, layout)
 
     def copy(self, part: Part, rewrite: bool) -> Path | None:
         """A scratch file for DuckDB to read in the part's place, if it cannot read the part."""

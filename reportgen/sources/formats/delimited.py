@@ -12,9 +12,9 @@ from reportgen.sources.formats import header, text
 from reportgen.sources.formats.base import Format
 from reportgen.sources.layout import WRITTEN, Layout, Part
 from reportgen.sources.sql import literal
-from reportgen.words import count
 
 MAX_LINE_BYTES = 2_000_000
+TOP_ROWS = 100
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
@@ -34,7 +34,6 @@ class Head(NamedTuple):
 
 
 class Delimited(Format):
-    has_empty_rows = True
     can_rewrite = True
 
     def layouts(self, parts: Sequence[Part]) -> list[Layout]:
@@ -47,58 +46,53 @@ class Delimited(Format):
         cells = head.rows[head.header]
         # A line break in the header misleads DuckDB about the line ends, and it then finds no rows.
         rewrite = head.header > 0 or any("\n" in cell or "\r" in cell for cell in cells)
-        return Layout.of([(name, WRITTEN) for name in header.names(cells)], head.delimiter, rewrite)
+        return Layout.of([(name, WRITTEN) for name in header.names(head.rows[head.header :])], head.delimiter, rewrite)
 
     def _head(self, part: Part) -> Head:
         with text.decoded(self.local(part), self.source) as (pieces, _):
-            top = "".join(itertools.islice(pieces, 2))
-        if "\0" in top[:200]:
+            top = ""
+            for piece in pieces:
+                top += piece
+                if (top.count("\n") > TOP_ROWS and top.strip()) or len(top) > MAX_LINE_BYTES:
+                    break
+        if "\0" in top[:20]:
             raise CannotCheck("it is not text in the source's `encoding`; if it is UTF-16, set that")
-        usual = "\t,;|" if part.format == "tsv" else ",;\t|"
-        heads = []
+        usual, heads = "\t,;|\x01" if part.format == "tsv" else ",;\t|\x01", []
         for delimiter in self.source.separator or [usual[0], *(other for other in usual[1:] if other in top)]:
-            reader = csv.reader(io.StringIO(top, newline=""), delimiter=delimiter, skipinitialspace=delimiter != " ")
-            rows = list(itertools.islice(reader, 100))
+            lines = io.StringIO(top[:MAX_LINE_BYTES], newline="")
+            rows = list(
+                itertools.islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " "), TOP_ROWS)
+            )
+            if f'\n"1"{delimiter}' in top and header.lacks_row_names(rows):
+                rows[0].insert(0, "")
             heads.append(Head(delimiter, rows, header.find(rows)))
-        return max(heads, key=lambda head: head.fit)
+        return max(heads, key=lambda head: head.fit) if len(heads) > 1 else heads[0]
 
-    def reader(self, files: str, layout: Layout) -> str:
+    def reader(self, files: str, layout: Layout, options: str = "") -> str:
         columns = ", ".join(f"{column.sql}: 'VARCHAR'" for column in layout.columns)
         return f"""read_csv({files}, columns = {{{columns}}}, delim = {literal(layout.delimiter)}, header = true,
             quote = '"', escape = '"', auto_detect = false, strict_mode = true, allow_quoted_nulls = false,
             compression = 'none', hive_partitioning = false, parallel = {not layout.rewrite},
-            max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES})"""
+            max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES}{options})"""
+
+    def wary_scan(self, files: str, layout: Layout) -> str:
+        if layout.rewrite or not self.can_rewrite:
+            return self.scan(files, layout)
+        names = [column.sql for column in layout.columns]
+        # An empty row is blank in these columns too, and reading them all would be slow.
+        blank = " AND ".join(f"coalesce({name}, '') < '!'" for name in dict.fromkeys([*names[:2], names[-1]]))
+        # DuckDB ignores surplus fields that are NULL, though `1,234,` may be an amount that has been split in two.
+        reader = self.reader(files, layout, ", nullstr = '\x1f'")
+        return f"{reader} AS file({', '.join(names)}) WHERE CASE WHEN {blank} THEN error('an empty row') ELSE true END"
 
     def copy(self, part: Part, rewrite: bool) -> Path | None:
-        if rewrite:
-            return self._rewritten(part)
-        with text.decoded(self.local(part), self.source) as (_, encoding):
-            as_it_stands = encoding == "utf-8" and not text.is_compressed(self.local(part))
-        return None if as_it_stands else text.utf8_copy(self.local(part), self.source, self.session)
+        original = text.utf8_copy(self.local(part), self.source, self.session, always=rewrite)
+        if not (rewrite and original):
+            return original
+        from reportgen.sources.formats.tidy import tidy
 
-    def _rewritten(self, part: Part) -> Path:
-        """The table alone, with one kind of line end. A row that does not fit the header is refused by its line."""
         head, copy = self._head(part), self.session.scratch_file(".csv")
-        width = len(head.rows[head.header or 0])
-        original = text.utf8_copy(self.local(part), self.source, self.session)
-        with original.open(encoding="utf-8", newline="") as lines, copy.open("w", encoding="utf-8", newline="") as file:
-            top = csv.reader(lines, delimiter=head.delimiter)
-            writer = csv.writer(file, delimiter=head.delimiter)
-            writer.writerow(range(width))
-            list(itertools.islice(top, (head.header or 0) + 1))
-            line = first = top.line_num + 1
-            reader = csv.reader(lines, delimiter=head.delimiter, strict=True)
-            try:
-                for row in reader:
-                    if len(row) == width or (len(row) > width and not header.filled(row[width:])):
-                        writer.writerow(row[:width])
-                    elif header.filled(row):
-                        raise CannotCheck(f"line {line} has {count(len(row), 'field')}, where the header has {width}")
-                    line = first + reader.line_num
-                    if not line % 10_000:
-                        self.session.check_time()
-            except csv.Error as error:
-                raise CannotCheck(f"line {line} has a quote that is unclosed or misplaced ({error})") from error
+        tidy(original, copy, head.delimiter, head.rows[: (head.header or 0) + 1], self.session)
         original.unlink()
         return copy
 

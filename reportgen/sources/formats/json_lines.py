@@ -1,9 +1,12 @@
 """JSON Lines. The columns are the keys of every line, not of a sample, and are read as text."""
 
+import codecs
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.errors import CannotCheck
+from reportgen.sources.engine import Refused
 from reportgen.sources.formats import text
 from reportgen.sources.formats.base import Format
 from reportgen.sources.layout import WRITTEN, Layout, Part
@@ -19,11 +22,14 @@ class JsonLines(Format):
         return [self._layout(part) for part in parts]
 
     def _layout(self, part: Part) -> Layout:
-        shapes = self.session.query(f"""
-            SELECT DISTINCT json_type(json), json_keys(json)
-            FROM read_ndjson_objects({self.files([part])}, {_OPTIONS}) ORDER BY ALL""")
-        if any(kind != "OBJECT" for kind, _ in shapes):
-            raise CannotCheck("it is not JSON Lines: every line must be one object")
+        try:
+            shapes = self.session.query(f"""
+                SELECT DISTINCT json_type(json), json_keys(json)
+                FROM read_ndjson_objects({self.files([part])}, {_OPTIONS}) ORDER BY ALL""")
+        except Refused as error:
+            raise CannotCheck(self._fault(part) or str(error)) from error
+        if any(kind != "OBJECT" or len(set(keys)) < len(keys) for kind, keys in shapes):
+            raise CannotCheck(self._fault(part) or "a line has the same key twice")
         keys = {key: None for _, keys in sorted(shapes, key=lambda shape: -len(shape[1])) for key in keys if key}
         layout = Layout.of((key, WRITTEN) for key in keys)
         for first, *others in layout.by_name.values():
@@ -31,12 +37,29 @@ class JsonLines(Format):
                 raise CannotCheck(f"it spells one key both {quoted(first.name)} and {quoted(others[0].name)}")
         return layout
 
+    def _fault(self, part: Part) -> str | None:
+        """The first line that is no object. DuckDB's own count of lines is off."""
+        copy = text.utf8_copy(self.local(part), self.source, self.session, always=True)
+        assert copy
+        with copy.open(encoding="utf-8", newline="\n") as lines:
+            for number, line in enumerate(lines, 1):
+                self.session.check_time()
+                try:
+                    if not line.strip() or isinstance(json.loads(line), dict):
+                        continue
+                except (ValueError, RecursionError):
+                    pass
+                return f"line {number} is not one whole object, as every line of JSON Lines must be"
+        return None
+
     def reader(self, files: str, layout: Layout) -> str:
         columns = ", ".join(f"{literal(column.name)}: 'VARCHAR'" for column in layout.columns)
         return f"read_json({files}, columns = {{{columns}}}, format = 'newline_delimited', records = true, {_OPTIONS})"
 
-    def copy(self, part: Part, rewrite: bool) -> Path:
-        return text.utf8_copy(self.local(part), self.source, self.session)
+    def copy(self, part: Part, rewrite: bool) -> Path | None:
+        with self.local(part).open("rb") as file:
+            has_bom = file.read(3) == codecs.BOM_UTF8
+        return text.utf8_copy(self.local(part), self.source, self.session, always=has_bom)
 
 
 READER = JsonLines

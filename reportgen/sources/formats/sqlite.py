@@ -14,7 +14,6 @@ from reportgen.words import nearest, quoted
 
 
 class Sqlite(Delimited):
-    has_empty_rows = False
     can_rewrite = False
 
     def layouts(self, parts: Sequence[Part]) -> list[Layout]:
@@ -29,7 +28,9 @@ class Sqlite(Delimited):
         with self._table(part) as (database, table, names), copy.open("w", encoding="utf-8", newline="") as file:
             fields = ", ".join(
                 f"""CASE typeof({column}) WHEN 'null' THEN '' WHEN 'blob' THEN hex({column})
-                    WHEN 'text' THEN '"' || replace({column}, '"', '""') || '"' ELSE CAST({column} AS TEXT) END"""
+                    WHEN 'text' THEN '"' || replace({column}, '"', '""') || '"'
+                    WHEN 'real' THEN '"' || replace({column}, '.', '{self.source.decimal or "."}') || '"'
+                    ELSE CAST({column} AS TEXT) END"""
                 for column in map(identifier, names)
             )
             file.write(",".join(["_"] * len(names)) + "\n")
@@ -52,7 +53,8 @@ class Sqlite(Delimited):
                 yield database, table, [c[0] for c in database.execute(f"SELECT * FROM {table} LIMIT 0").description]
         except sqlite3.Error as error:
             self.session.check_time()
-            raise CannotCheck(str(error)) from error
+            undecodable = str(error).startswith("Could not decode")  # the message goes on to quote the value
+            raise CannotCheck("it holds text that is not valid UTF-8" if undecodable else str(error)) from error
 
 
 READER = Sqlite

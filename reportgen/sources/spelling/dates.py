@@ -16,6 +16,7 @@ _ISO_TYPES = {"date": "DATE", "naive": "TIMESTAMP", "aware": "TIMESTAMPTZ"}
 
 _OFFSET = r"Z|UTC|GMT|(?:UTC|GMT)?\s*[+-]\d\d?(?::?\d\d)?"
 _TIME = rf"(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\p{{Zs}}*[ap]m)?)\s*({_OFFSET})?\s*$"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?"
 _TIME_FORMATS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%n", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%n%p"]
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _WORD_STEPS = [
@@ -32,6 +33,22 @@ _MIGHT_BE_A_DATE = (
 )
 _SERIAL = r"[3-6]\d{4}(\.\d+)?"  # a spreadsheet's count of days, 1982 to 2091
 _EPOCH = r"[12]\d{9}(\d{3}){0,3}(\.\d+)?"  # seconds since 1970, or milli-, micro- or nanoseconds
+# Spellings that are first turned into a usual one.
+_ODD = [
+    (r"^((?:19|20)\d\d)(\d\d)(\d\d)[T_ ]?(\d\d)(\d\d)(\d\d)([.Z+-].*)?$", r"\1-\2-\3 \4:\5:\6\7"),  # ISO's basic form
+    (r"^((?:19|20)\d{6})\.0$", r"\1"),  # pandas, in a column of whole numbers that has a gap
+    (r"^(\d\d[A-Z]{3}\d+):(\d)", r"\1 \2"),  # SAS
+    (r"^(\d+-\w+-\d+)[ -](\d\d)\.(\d\d)\.(\d\d)", r"\1 \2:\3:\4"),  # Oracle and Db2
+    (r"^([A-Z][a-z]{2} [A-Z][a-z]{2} +\d+) ([\d:]{8}(?: UTC| GMT| [+-]\d{4})?) (\d{4})$", r"\1 \3 \2"),  # C and Java
+    (r"([+-]\d\d:\d\d|Z)\[[\w/+-]+\]$", r"\1"),  # Java, with the zone after its offset
+]
+_IS_ODD = literal("|".join(pattern for pattern, _ in _ODD))
+
+
+def _usual(text: str) -> str:
+    for pattern, replacement in _ODD:
+        text = f"regexp_replace({text}, {literal(pattern)}, {literal(replacement)})"
+    return text
 
 
 def _words(text: str) -> str:
@@ -54,8 +71,9 @@ def shape_sql(text: str, missing: str) -> str:
     """Sorts values cheaply into few groups: a class outright, or `?` and a shape whose example gets classified."""
     iso = " ".join(f"WHEN regexp_full_match({text}, '{pattern}') THEN '{form}:'" for form, pattern in _ISO.items())
     return rf"""CASE {iso} WHEN {missing} THEN NULL
+        WHEN regexp_matches({text}, {_IS_ODD}) THEN '?odd' || regexp_replace({_usual(text)}, '{_CLOCK}', ':')
         WHEN regexp_matches({text}, '{_MIGHT_BE_A_DATE}')
-            THEN '?' || regexp_replace({text}, '\d\d?:\d\d(:\d\d([.,]\d+)?)?', ':')
+            THEN '?' || regexp_replace({text}, '{_CLOCK}', ':')
         WHEN regexp_full_match({text}, '{_SERIAL}') THEN 'serial:'
         WHEN regexp_full_match({text}, '{_EPOCH}')
             THEN CASE WHEN {_epoch_micros(text)} % 86400000000 = 0 THEN 'midnight:' ELSE 'epoch:' END
@@ -64,6 +82,11 @@ def shape_sql(text: str, missing: str) -> str:
 
 def class_sql(text: str) -> str:
     """A value's form, then whether it fits each order of day, month and year."""
+    odd = f"CASE WHEN regexp_matches({text}, {_IS_ODD}) THEN 'odd+' ELSE '' END"
+    return f"{odd} || list_transform([{_usual(text)}], lambda usual: {_class_sql('usual')})[1]"
+
+
+def _class_sql(text: str) -> str:
     dmy, mdy, ymd = (_parse(text, formats) for formats in _BY_ORDER.values())
     year_first = rf"(regexp_matches({text}, '^\s*\d\d-\d\d-\d\d') AND {ymd} IS NOT NULL)"
     return rf"""CASE WHEN regexp_extract({text}, {literal(_TIME)}, 2) <> '' THEN 'offset+'
@@ -95,6 +118,11 @@ def reading(text: str, survey: Survey, order: str, stated: str | None, zone: str
     for kind in ("date", "naive", "aware"):
         if forms <= {kind} and not (stated and re.search(r"%Y.%d", stated)):
             return f"TRY_CAST({text} AS {_ISO_TYPES[kind]})", kind
+    if stated and "%Z" in stated:  # an abbreviation such as BST or CST stands for several zones
+        named = f"regexp_matches({text}, '[A-Za-z]/[A-Z]|UTC|GMT')"
+        return f"CASE WHEN {named} THEN try_strptime(trim({text}), {literal(stated)}) END", "aware"
+    if "odd" in forms and not stated:
+        text = _usual(text)
     if stated:
         forms -= {"serial", "epoch", "midnight"}  # the stated format says what a run of digits means
     has_time = bool(forms & {"naive", "aware", "time", "offset", "serial", "epoch"})

@@ -16,9 +16,10 @@ _FITS = {
     ",": rf"[+-]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?|,\d+){_EXPONENT}",
 }
 _BARE_STEPS = [
-    (_CURRENCY, ""),
+    (rf"^{_SPACE}*(?:(?:{_CURRENCY}){_SPACE}*-|-{_SPACE}+(?:{_CURRENCY})){_SPACE}*$", "0"),  # Excel's Accounting format
+    (rf"^(\D*?)(?:{_CURRENCY})|(?:{_CURRENCY})(\D*)$", r"\1\2"),
     (r"[\p{Zs}'\x{2019}](\d{3})\b", r"\1"),
-    (r"\x{2212}", "-"),
+    (r"[\x{2212}\x{2013}]", "-"),
     (rf"^{_SPACE}*(?:\({_SPACE}*(\S+?){_SPACE}*\)|(\S+?){_SPACE}*-){_SPACE}*$", r"-\1\2"),
     (rf"^{_SPACE}*([+-]?){_SPACE}*|{_SPACE}+$", r"\1"),
 ]
@@ -36,7 +37,7 @@ def shape_sql(text: str, missing: str) -> str:
     return rf"""CASE WHEN regexp_full_match({text}, '-?(0|[1-9]\d*)\.(\d\d?|\d{{4,}})') THEN 'plain:10'
         WHEN regexp_full_match({text}, '-?(0|[1-9]\d*)') THEN 'whole:11'
         WHEN {missing} THEN NULL
-        WHEN regexp_full_match({text}, '\D{{0,8}}\d[\d\W]*{_EXPONENT}\D{{0,8}}')
+        WHEN regexp_full_match({text}, '\D{{0,16}}\d[\d\W]*{_EXPONENT}\D{{0,8}}|\D{{0,24}}-\D{{0,8}}')
             THEN '?' || regexp_replace({text}, '[2-9]', '1', 'g')
         ELSE 'other:00' END"""
 
