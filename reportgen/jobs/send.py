@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from reportgen.config.delivery import Entry
@@ -42,6 +43,7 @@ def report(
 ) -> list[Result]:
     if not project.config.deliver and not project.config.heartbeat:
         return [Result("sending", "failed", "the config has no entry under `deliver:`")]
+    whole = msgspec.json.decode(msgspec.json.encode(whole), type=Report)  # to the byte as `send` would read it
     newest = all(day <= whole.date for day in _dates(project, out or project.output))
     turns = _turns(project, str(whole.date) if dry_run else None)
     results = dispatch.side_by_side(

@@ -59,7 +59,7 @@ class _Api:
             answer = reply.json()
             if error := answer.get("error"):
                 why = f"the wiki answered {error['code']}: {self._line.excerpt(error.get('info', ''))}"
-                raise Busy(why, reply.wait or _PASSING[error["code"]]) if error["code"] in _PASSING else Failed(why)
+                raise Busy(why, max(reply.wait, _PASSING[error["code"]])) if error["code"] in _PASSING else Failed(why)
             return answer
 
         return self._line.retrying(attempt)
