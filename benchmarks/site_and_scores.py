@@ -1,4 +1,4 @@
-"""What the score cards and the static site add to a daily run: python benchmarks/site_and_scores.py [PIPELINES] [DIR]"""
+"""What scores and the static site add to a daily run: python benchmarks/site_and_scores.py [PIPELINES] [DIR]"""
 
 import datetime as dt
 import random

@@ -26,7 +26,7 @@ def assemble(
     verdicts = {day: Reliance.worst(each.reliance for each in entries.values()) for day, entries in reports.items()}
     latest = max(reports, default=last)
     episodes, batches = incidents.incidents(timelines, notes, latest), incidents.stopped_batches(timelines, first)
-    punctuality = habits.punctuality(timelines, config)
+    punctuality = habits.punctuality(timelines)
     loads, on_time = sum(each.loads for each in punctuality), sum(each.on_time for each in punctuality)
     actions = followups.actions(notes, list(reports.get(latest, {}).values()), last)
     days = [first + timedelta(ahead) for ahead in range((last - first).days + 1)]

@@ -8,7 +8,6 @@ from itertools import groupby
 from statistics import median_low
 
 from reportgen.config.notes import Notes
-from reportgen.config.settings import Config
 from reportgen.model import Check, Outcome, PipelineReport
 from reportgen.review.incidents import Timeline
 from reportgen.review.model import NoisyCheck, Punctuality
@@ -18,12 +17,9 @@ NOISY_BOUTS = 2
 NOISY_WATCHES = 3
 
 
-def punctuality(timelines: Mapping[str, Timeline], config: Config) -> tuple[Punctuality, ...]:
+def punctuality(timelines: Mapping[str, Timeline]) -> tuple[Punctuality, ...]:
     """The least punctual first."""
-    found = (
-        _punctuality(name, timeline, name in config.pipelines and config.pipelines[name].hourly)
-        for name, timeline in timelines.items()
-    )
+    found = (_punctuality(name, timeline) for name, timeline in timelines.items())
     return tuple(sorted(filter(None, found), key=lambda each: each.rate))
 
 
@@ -36,7 +32,7 @@ def noisy_checks(timelines: Mapping[str, Timeline], notes: Notes) -> tuple[Noisy
     return tuple(sorted(found, key=lambda each: (-each.bouts, -each.warnings, -each.watches)))
 
 
-def _punctuality(name: str, timeline: Timeline, hourly: bool) -> Punctuality | None:
+def _punctuality(name: str, timeline: Timeline) -> Punctuality | None:
     """A load counts once however many reports expected it, and not at all if its arrival could not be checked."""
     fates: dict[date, str] = {}
     arrivals = {}
@@ -44,10 +40,10 @@ def _punctuality(name: str, timeline: Timeline, hourly: bool) -> Punctuality | N
         check = next((check for check in entry.checks if check.kind == "freshness"), None)
         if check is None or check.outcome == Outcome.ERROR:
             continue
-        load = day if hourly else entry.expected_day or day
+        load = day if entry.hourly else entry.expected_day or day
         on_time = check.found == Outcome.PASS and fates.get(load, "on time") == "on time"
         fates[load] = "missing" if not entry.arrived else "on time" if on_time else "late"
-        if entry.arrived and entry.arrived_at and not hourly:
+        if entry.arrived and entry.arrived_at and not entry.hourly:
             # From its own day's start, so that 23:50 and 00:10 are twenty minutes apart.
             arrivals[load] = entry.arrived_at.replace(tzinfo=None) - datetime.combine(load, time())
     if not fates:

@@ -11,13 +11,14 @@ from reportgen.model import Check, Outcome, PipelineReport
 EXCELLENT, GOOD, ACCEPTABLE = 100.0, 80.0, 60.0
 LOST_A_DAY = 10  # points, once the data is older than `acceptable`
 _BY_OUTCOME = {Outcome.PASS: 100.0, Outcome.WATCH: 100.0, Outcome.WARN: 60.0, Outcome.STOP: 0.0}
-_OTHER_DIMENSIONS = {"schema": "consistency"}  # any other kind of check is about validity
+_OTHER_TOOLS = ("dbt", "evidence")  # their tests are about validity
 _NO_DATA = [Measure("completeness", "rows", 0.0, "stop", caps=True), Measure("freshness", "age", 0.0, "stop")]
 
 
 def measures(entry: PipelineReport, settings: Pipeline, rows: int | None, now: datetime, ages: Ages) -> list[Measure]:
     """`rows` is the count on the day that was checked. A check that could not run measures nothing."""
-    if (entry.data_as_of is None and not entry.arrived) or (rows == 0 and not _may_be_empty(entry, settings)):
+    never_loaded = entry.data_as_of is None and not entry.arrived and not (entry.absence and entry.absence.undated)
+    if never_loaded or (rows == 0 and not _may_be_empty(entry, settings)):
         return _NO_DATA
     found = []
     for check in entry.checks:
@@ -64,8 +65,8 @@ def _age_in_hours(entry: PipelineReport, settings: Pipeline, now: datetime) -> f
 
 def _of_check(check: Check, rows: int | None) -> Iterator[Measure]:
     kind, value = check.kind, check.value
-    if kind in ("rules", "quarantine"):
-        if (rule := check.rule) and rule.scored and rule.score is not None:
+    if rule := check.rule:
+        if rule.scored and rule.score is not None:
             yield Measure(rule.dimension, rule.name, rule.score, check.outcome, check.column, rule_ratio=True)
     elif kind == "volume":
         yield from _of_volume(check)
@@ -79,8 +80,8 @@ def _of_check(check: Check, rows: int | None) -> Iterator[Measure]:
         if value is not None or check.found.is_problem:
             gap = 100 if value is None else abs(value)
             yield Measure("accuracy", "reconciliation", _scored(check, 100 - gap), check.outcome)
-    else:
-        yield Measure(_OTHER_DIMENSIONS.get(kind, "validity"), kind, _scored(check), check.outcome, check.column)
+    elif kind in _OTHER_TOOLS and not check.id.endswith(".freshness"):
+        yield Measure("validity", kind, _scored(check), check.outcome, check.column)
 
 
 def _of_volume(check: Check) -> Iterator[Measure]:

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import msgspec
 
-from reportgen.errors import UsageError
 from reportgen.model import Reliance, Report
 from reportgen.site import names, status
 
@@ -63,11 +62,10 @@ def schema_of(path: Path) -> str:
 
 
 def read(out: Path) -> Memory | None:
-    """None if it is missing or damaged."""
-    schema = schema_of(out / MEMORY)
-    if schema != SCHEMA and schema.startswith("reportgen.calendar."):
-        raise UsageError(f"{out / MEMORY} is from a newer reportgen; upgrade this one")
+    """None if it is missing, damaged or in another format."""
     try:
-        return msgspec.json.decode((out / MEMORY).read_bytes(), type=Memory) if schema == SCHEMA else None
+        return (
+            msgspec.json.decode((out / MEMORY).read_bytes(), type=Memory) if schema_of(out / MEMORY) == SCHEMA else None
+        )
     except (ValueError, msgspec.DecodeError):
         return None

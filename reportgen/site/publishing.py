@@ -5,13 +5,13 @@ import logging
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from reportgen import atomic
 from reportgen.errors import ReportgenError, StateError
 from reportgen.model import Report
 from reportgen.render import pages
@@ -21,10 +21,11 @@ from reportgen.site.memory import MEMORY, Memory
 
 FORMATS = ("md", "html", "json")
 TOP_FILES = (MEMORY, "index.html", "status.json", *(f"latest.{suffix}" for suffix in FORMATS))
+MOST_LANES = 8
 PATIENCE = 60.0  # seconds to wait for another run
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 
-Files = Iterator[tuple[str, str | bytes]]
+Files = Iterator[tuple[str, bytes]]
 
 
 def publish(report: Report, out: Path, renderer: pages.Renderer, *, partial: bool = False) -> list[Path]:
@@ -33,13 +34,29 @@ def publish(report: Report, out: Path, renderer: pages.Renderer, *, partial: boo
         pages.write(report, out, renderer)
         written = [out / str(report.date) / f"report.{suffix}" for suffix in FORMATS]
         known = memory.read(out)
-        if known is None and (foreign := _foreign_file(out)):
-            logging.getLogger("reportgen").warning("No index or badges were written: %s is not reportgen's.", foreign)
+        if known is None and (why := _hindrance(out)):
+            logging.getLogger("reportgen").warning("No index or badges were written: %s.", why)
             return written
-        for name, content in list(_files(report, out, renderer, known, partial)):
-            atomic.write(out / name, content, durable=False)
-            written.append(out / name)
-    return written
+        files = dict(_files(report, out, renderer, known, partial))
+        _replace_all(out, files)
+    return written + [out / name for name in files]
+
+
+def _replace_all(out: Path, files: dict[str, bytes]) -> None:
+    """The memory goes first. Replacing a file is mostly waiting for the disk, so the rest go side by side."""
+
+    def write(lane: int, names: Sequence[str]) -> None:
+        draft = out / f".draft{lane}.tmp"  # under the lock, so none of `atomic.write`'s costlier care is needed
+        for name in names:
+            draft.write_bytes(files[name])
+            draft.replace(f"{out}/{name}")
+
+    (out / "status").mkdir(exist_ok=True)
+    write(0, [MEMORY])
+    rest = [name for name in files if name != MEMORY]
+    lanes = min(MOST_LANES, 1 + len(rest) // 10)
+    with ThreadPoolExecutor(lanes) as pool:
+        list(pool.map(write, range(lanes), (rest[lane::lanes] for lane in range(lanes))))
 
 
 @contextmanager
@@ -55,11 +72,14 @@ def _alone(out: Path) -> Iterator[None]:
         raise StateError(f"the report cannot be written, as {out / '.lock'} cannot be locked: {error}") from error
 
 
-def _foreign_file(out: Path) -> Path | None:
-    """A folder that holds someone's own index.html is not ours to turn into a site."""
+def _hindrance(out: Path) -> str | None:
+    """Why a folder with no usable memory must be left alone, such as someone's own index.html."""
+    schema = memory.schema_of(out / MEMORY)
+    if schema != memory.SCHEMA and schema.startswith("reportgen.calendar."):
+        return f"{out / MEMORY} is from a newer reportgen"
     if memory.schema_of(out / "status.json").startswith("reportgen.status."):
         return None
-    return next((out / name for name in TOP_FILES if (out / name).exists()), None)
+    return next((f"{out / name} is not reportgen's" for name in TOP_FILES if (out / name).exists()), None)
 
 
 def _files(report: Report, out: Path, renderer: pages.Renderer, known: Memory | None, partial: bool) -> Files:
@@ -78,7 +98,7 @@ def _files(report: Report, out: Path, renderer: pages.Renderer, known: Memory | 
     yield MEMORY, msgspec.json.encode(site)
     if site.latest is not before:
         yield from _latest_files(site.latest, site.stems, out)
-    yield "index.html", index.render(site, renderer)
+    yield "index.html", index.render(site, renderer).encode(errors="replace")
 
 
 def _latest_files(latest: status.SiteStatus, stems: dict[str, str], out: Path) -> Files:
@@ -87,7 +107,7 @@ def _latest_files(latest: status.SiteStatus, stems: dict[str, str], out: Path) -
     yield "status.json", pages.as_json(latest)
     for domain in (*latest.domains, *retired):
         yield domain.status, pages.as_json(domain)
-        yield domain.badge, badge(domain)
+        yield domain.badge, badge(domain).encode(errors="replace")
     for suffix in FORMATS:
         with suppress(FileNotFoundError):  # someone has deleted that part of an earlier report
             yield f"latest.{suffix}", (out / str(latest.date) / f"report.{suffix}").read_bytes()

@@ -131,6 +131,12 @@ def test_someone_elses_index_is_left_alone(desk, caplog):
     assert text(desk, "index.html") == "mine" and "index.html is not reportgen's" in caplog.text
 
 
+def test_a_newer_calendar_is_left_alone_and_the_report_is_still_written(desk, caplog):
+    desk.one(past(5)).run(as_of=ago(1)).write("reports/calendar.json", '{"schema": "reportgen.calendar.v2"}')
+    desk.run()
+    assert read(desk, "calendar.json") == {"schema": "reportgen.calendar.v2"} and "newer reportgen" in caplog.text
+
+
 def test_runs_side_by_side_lose_no_day(desk):
     desk.one(past(5))
     running = [desk.spawn("run", "--as-of", ago(back)) for back in (1, 4, 2, 3)]
