@@ -19,10 +19,11 @@ from reportgen.deliver.dispatch import Outcome, Result, Turn
 from reportgen.deliver.incidents import Event, Pager
 from reportgen.deliver.ledger import Ledger, identity, overtaken
 from reportgen.deliver.line import Failed, Line
-from reportgen.errors import StateError, UsageError
+from reportgen.errors import ReportgenError, StateError, UsageError
 from reportgen.model import Report
 from reportgen.render import pages
 from reportgen.state.receipts import Alert, Receipt, Receipts
+from reportgen.words import count
 
 HEARTBEAT_SECONDS = 60
 
@@ -41,17 +42,18 @@ def written(project: Project, day: dt.date | None, out: Path | None, *, dry_run:
 def report(
     project: Project, whole: Report, out: Path | None = None, *, dry_run: bool = False, heartbeat: bool = True
 ) -> list[Result]:
-    if not project.config.deliver and not project.config.heartbeat:
+    if not (project.config.deliver or project.config.heartbeat or project.config.publish):
         return [Result("sending", "failed", "the config has no entry under `deliver:`")]
     whole = msgspec.json.decode(msgspec.json.encode(whole), type=Report)  # to the byte as `send` would read it
     newest = all(day <= whole.date for day in _dates(project, out or project.output))
+    results = [_publish(project, out, dry_run)] if project.config.publish else []  # first: the messages link to it
     turns = _turns(project, str(whole.date) if dry_run else None)
-    results = dispatch.side_by_side(
+    results += dispatch.side_by_side(
         [(turn, partial(_deliver, project, entry, turn, whole, newest)) for entry, turn in turns]
     )
     if project.config.heartbeat:
         if not (heartbeat and newest):
-            results.append(Result("heartbeat", "skipped", "not called for a report that is old or unpublished"))
+            results.append(Result("heartbeat", "skipped", "not called for an old report"))
         elif any(result.failed for result in results):
             results.append(Result("heartbeat", "skipped", "not called, since a delivery failed"))
         elif dry_run:
@@ -94,6 +96,22 @@ def decision(project: Project, receipt: Receipt, *, dry_run: bool = False) -> tu
         except StateError as error:
             results.append(Result("recording the page", "failed", str(error)))
     return receipt, results
+
+
+def _publish(project: Project, out: Path | None, dry_run: bool) -> Result:
+    if dry_run:
+        return Result("site", "skipped", "not uploaded in a dry run")
+    from reportgen.jobs.publish import publish
+
+    try:
+        changed = publish(project, out)
+    except ReportgenError as error:
+        return Result("site", "failed", str(error))
+    return Result(
+        "site",
+        "sent" if changed else "skipped",
+        f"Published {count(changed, 'changed file')} to {project.config.publish}",
+    )
 
 
 def _deliver(project: Project, entry: Entry, turn: Turn, whole: Report, newest: bool) -> Outcome:

@@ -17,7 +17,7 @@ from deliver_support import HOSTILE, free_port, load, shop, worst_morning
 from support import TODAY, require
 
 CODE = Path.home() / ".cache/reportgen-tests/mediawiki/usr/share/mediawiki"
-BOT_PASSWORD = KEY.lower()
+BOT_PASSWORD = "b0" * 16  # MediaWiki takes only 0-9 and a-w
 
 
 @pytest.fixture(scope="module")
