@@ -1,18 +1,17 @@
 """The three standard artifacts, written from a decision of reportgen's own gate."""
 
 import json
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from reportgen import atomic
-from reportgen.errors import UsageError
+from reportgen.errors import StateError
 from reportgen.evidence.fields import exact
 from reportgen.evidence.scorecard import STANDARD, Route
-from reportgen.model import Check, Outcome
+from reportgen.model import Backlog, Check, Outcome
 from reportgen.state.receipts import Receipt
 from reportgen.words import count
 
@@ -21,16 +20,7 @@ CONTRACT, QUARANTINE, RECONCILIATION = STANDARD
 _STATUSES = {Outcome.STOP: "failed", Outcome.ERROR: "error", Outcome.WARN: "warning"}
 
 
-def writer(folder: Path | None, route: str | None) -> Callable[[Receipt], None]:
-    """Made before the gate runs, so that a bad folder or route is refused before anything is published."""
-    if folder is None:
-        raise UsageError("a route is only for the artifacts; say which folder they go to")
-    named = Route.parse(route) if route else None
-    folder.mkdir(parents=True, exist_ok=True)
-    return partial(_write, folder, named)
-
-
-def _write(folder: Path, route: Route | None, receipt: Receipt) -> None:
+def write(receipt: Receipt, backlog: Backlog | StateError, folder: Path, route: Route | None) -> None:
     """They say what the checks found, so a batch that was published by override still fails."""
     checks: dict[str, list[Check]] = {name: [] for name in STANDARD}
     for check in receipt.checks:
@@ -43,7 +33,7 @@ def _write(folder: Path, route: Route | None, receipt: Receipt) -> None:
     }
     results = {
         CONTRACT: _result(checks[CONTRACT], "The pipeline has no check that could judge the batch."),
-        QUARANTINE: _quarantine(checks[QUARANTINE], receipt),
+        QUARANTINE: _quarantine(checks[QUARANTINE], backlog),
         RECONCILIATION: _result(checks[RECONCILIATION], "The batch was not set against a system of record."),
     }
     for name, result in results.items():
@@ -66,14 +56,11 @@ def _result(checks: Sequence[Check], unjudged: str) -> dict[str, Any]:
     }
 
 
-def _quarantine(checks: Sequence[Check], receipt: Receipt) -> dict[str, Any]:
+def _quarantine(checks: Sequence[Check], backlog: Backlog | StateError) -> dict[str, Any]:
     """The rows that are still open, from this batch and from earlier ones."""
-    if not checks:
-        if any(check.outcome == Outcome.ERROR for check in receipt.checks):
-            return {"status": "error", "summary": "The batch could not be checked, so no row was weighed."}
-        return {"status": "passed", "summary": "No row is held back.", "exceptions": {"count": 0}}
-    result = _result(checks, "The quarantine could not be judged.")
-    if backlog := next((check.backlog for check in checks if check.backlog), None):
-        ratio, age = float(exact(backlog.ratio) / 100), backlog.oldest_hours or 0
-        result["exceptions"] = {"count": backlog.open, "ratio": ratio, "max_age_hours": age}
-    return result
+    if isinstance(backlog, StateError):
+        return {"status": "error", "summary": f"The quarantine cannot be read: {backlog}"}
+    held = {"status": "passed", "summary": f"{count(backlog.open, 'row is', 'rows are')} held in quarantine."}
+    ratio, age = float(exact(backlog.ratio) / 100), backlog.oldest_hours or 0
+    exceptions = {"count": backlog.open, "ratio": ratio, "max_age_hours": age}
+    return (_result(checks, "The batch's rows could not be weighed.") if checks else held) | {"exceptions": exceptions}

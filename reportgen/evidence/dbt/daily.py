@@ -14,7 +14,6 @@ from reportgen.evidence.policy import CLOCK_DRIFT
 from reportgen.evidence.standing import Standing
 from reportgen.model import Fact, Outcome, Reliance, Stop
 from reportgen.schedule import DAY
-from reportgen.verdict import Assessment
 from reportgen.words import count, duration, listed, quoted
 
 KIND = "dbt"
@@ -84,7 +83,7 @@ class Case:
         pipeline, expected = self.standing.pipeline, self.standing.found.expected_day
         if pipeline.source.connection and not (pipeline.freshness or kinds_on(pipeline) or self.standing.readable):
             # With no check of its own, a table in a warehouse that cannot be read is judged by dbt alone.
-            self.standing.found = Assessment(checks=(), expected_day=expected, data_as_of=expected)
+            self.standing.update(checks=(), data_as_of=expected)
         is_source = self.node.resource_type == "source"
         if is_source:
             self._freshness()
