@@ -69,12 +69,13 @@ def gate(
     as_of: When = None,
     day: date | str | None = None,
     publish_to: PathLike | None = None,
+    table: bool = False,
     override: str | None = None,
     evidence_dir: PathLike | None = None,
     route: str | None = None,
     send: bool = False,
 ) -> Receipt:
-    """Checks a file or a DataFrame, and publishes it if it is fit to read. Raises BatchStopped if it is not."""
+    """Checks a file, a DataFrame or a `table`, and publishes it if it is fit to read. Else raises BatchStopped."""
     from reportgen.jobs.gate import gate_file
     from reportgen.jobs.request import Request
 
@@ -82,10 +83,14 @@ def gate(
     request = Request(project, pipeline, project.moment(as_of), project.moment(day).date() if day else None, override)
     attest = None
     if evidence_dir or route:
-        from reportgen.evidence.batch import writer
+        from reportgen.jobs.attest import writer
 
-        attest = writer(Path(evidence_dir) if evidence_dir else None, route)
-    if isinstance(candidate, str | os.PathLike):
+        attest = writer(project, Path(evidence_dir) if evidence_dir else None, route)
+    if table:
+        from reportgen.jobs.table_gate import gate_table
+
+        gated = gate_table(request, str(candidate), str(publish_to) if publish_to else None)
+    elif isinstance(candidate, str | os.PathLike):
         gated = gate_file(request, Path(candidate), target)
     else:
         from reportgen import frames

@@ -15,6 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--day", type=iso_date, metavar="D", help="default: the day that a run on the as-of date delivers"
     )
     parser.add_argument("--publish-to", metavar="PATH", help="where the batch goes if it is fit to read")
+    parser.add_argument(
+        "--table", action="store_true", help="CANDIDATE and --publish-to are tables of the pipeline's database"
+    )
     parser.add_argument("--override", metavar="REASON", help="publish through a stop; the report shows the reason")
     parser.add_argument("--evidence-dir", type=Path, metavar="DIR", help="write the three artifacts of `evidence` here")
     parser.add_argument("--route", metavar="SOURCE:SINK:STRATEGY", help="the route that those artifacts are for")
@@ -32,11 +35,16 @@ def execute(arguments: argparse.Namespace) -> Exit:
         raise UsageError("a dry run publishes nothing; leave out --publish-to")
     project, attest = load(arguments.config), None
     if arguments.evidence_dir or arguments.route:
-        from reportgen.evidence.batch import writer
+        from reportgen.jobs.attest import writer
 
-        attest = writer(arguments.evidence_dir, arguments.route)
+        attest = writer(project, arguments.evidence_dir, arguments.route)
     request = Request(project, arguments.pipeline, project.moment(arguments.as_of), arguments.day, arguments.override)
-    gated = gate_file(request, Path(arguments.candidate), arguments.publish_to and Path(arguments.publish_to))
+    if arguments.table:
+        from reportgen.jobs.table_gate import gate_table
+
+        gated = gate_table(request, arguments.candidate, arguments.publish_to)
+    else:
+        gated = gate_file(request, Path(arguments.candidate), arguments.publish_to and Path(arguments.publish_to))
     print(terminal.decision(gated.receipt))
     if attest:
         attest(gated.receipt)

@@ -42,7 +42,8 @@ def of(checks: Sequence[Check]) -> dict[str, str]:
         if rule := check.rule:
             figures = f"{score(rule)} ({rule.passed:,} of {rule.of:,})" if rule.of else ""
             found[f"Rule {rule.name}"] = figures or check.outcome.replace("_", " ")
-    return found | {"Blend": blend(checks)}
+    mean, _, weakest = blend(checks).partition("; the weakest is ")
+    return found | {"Blend": mean, "Weakest": weakest}
 
 
 def moves(before: Mapping[str, str], after: Mapping[str, str]) -> list[Move]:
