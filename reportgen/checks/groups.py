@@ -47,7 +47,8 @@ class Groups(NamedTuple):
 def compare(subject: Subject, ours: Side, theirs: Side, day: date, cut: int | None, tolerance: Fraction) -> Groups:
     pairing = Pairing.of(day, (ours.probe, ours.by), (theirs.probe, theirs.by))
     hidden = hidden_parts(subject, ours.by, theirs.by)
-    own, other = (_totals(side, pairing, day, cut, keep=not any(hidden)) for side in (ours, theirs))
+    keep = not any(hidden) and not hides_amounts(subject, ours, theirs)
+    own, other = (_totals(side, pairing, day, cut, keep) for side in (ours, theirs))
     texts, off, gross = sorted(own.keys() | other.keys()), [], Fraction()
     for text in texts:
         gap = abs(own.get(text, Fraction()) - other.get(text, 0))
@@ -55,7 +56,7 @@ def compare(subject: Subject, ours: Side, theirs: Side, day: date, cut: int | No
         if gap * 100 > abs(other.get(text, 0)) * tolerance:
             values = shown_parts(pairing.values(text, subject.as_of.tzinfo), hidden)
             off.append(Group(values, own.get(text), other.get(text)))
-    size = sum(abs(total) for total in other.values())
+    size = sum((abs(total) for total in other.values()), Fraction())
     off.sort(key=lambda group: -abs(group.difference))
     return Groups(len(texts), off, gross * 100 / size if size else None if gross else Fraction())
 
@@ -107,7 +108,7 @@ def _told(group: Group, hide_amounts: bool) -> str:
 
 
 def _totals(side: Side, pairing: Pairing, day: date, cut: int | None, keep: bool) -> dict[str, Fraction]:
-    """`keep` lets the groups' names into the cache."""
+    """`keep` lets the groups' names and totals into the cache."""
 
     def take(days: list[date]) -> dict[date, list[list[str]]]:
         rows = side.probe.rows(days, cut)

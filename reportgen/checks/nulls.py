@@ -116,12 +116,22 @@ def _rate_on(subject: Subject, day: date, column: str) -> tuple[Fraction | None,
     return (Fraction(100), False) if found is None else (Fraction(100 * found, record.rows), True)
 
 
-def _usual_rate(subject: Subject, day: date, column: str) -> Fraction | None:
-    sound = (earlier for earlier in subject.days_before(day) if not subject.recorded_fault(earlier, KIND, column))
-    days = list(itertools.islice(sound, HISTORY_DAYS))
+def history(subject: Subject, day: date, column: str) -> dict[date, Fraction | None]:
+    """The rates that the usual one rests on, and None for each day that is left out as a fault."""
+    days: list[date] = []
+    faulted: list[date] = []
+    for earlier in subject.days_before(day):
+        (faulted if subject.recorded_fault(earlier, KIND, column) else days).append(earlier)
+        if len(days) == HISTORY_DAYS:
+            break
     subject.probe.measure_missing([column], days)
-    oldest_first = (_rate_on(subject, earlier, column) for earlier in reversed(days))
-    rates = [rate for rate, _ in itertools.dropwhile(lambda found: not found[1], oldest_first) if rate is not None]
+    oldest_first = ((earlier, *_rate_on(subject, earlier, column)) for earlier in reversed(days))
+    since_it_began = itertools.dropwhile(lambda found: not found[2], oldest_first)
+    return {earlier: rate for earlier, rate, _ in since_it_began if rate is not None} | dict.fromkeys(faulted)
+
+
+def _usual_rate(subject: Subject, day: date, column: str) -> Fraction | None:
+    rates = [rate for rate in history(subject, day, column).values() if rate is not None]
     return upper_quartile(rates) if rates else None
 
 

@@ -58,6 +58,10 @@ class Sides:
         self.our_side = Side(subject.probe, self.settings.sum, key, by)
         self.their_side = Side(self.ledger, ledger.sum, ledger.key or key, ledger.by or by)
 
+    @property
+    def remote(self) -> bool:
+        return bool(self.subject.pipeline.source.connection or self.settings.against.source.connection)
+
     def within(self, ours: Fraction, theirs: Fraction) -> bool:
         return grade(gap(ours, theirs), self.settings) == Outcome.PASS
 

@@ -12,6 +12,7 @@ from datetime import date
 from fractions import Fraction
 from typing import NamedTuple
 
+from reportgen.checks.groups import hides_amounts
 from reportgen.checks.reconciliation import Sides
 from reportgen.diagnose import times
 from reportgen.errors import CannotCheck
@@ -47,11 +48,7 @@ def cause(sides: Sides) -> Cause | None:
     if sides.within(sides.ours(sides.day), sides.theirs(sides.day)):
         return None  # only groups are off
     ours, theirs = (
-        [
-            Recount(sides, side, column)
-            for column in times.event_columns(side.probe, sides.day)
-            if not sides.subject.is_sensitive(column)
-        ]
+        [Recount(sides, side, column) for column in times.event_columns(sides.subject, side.probe, sides.day)]
         for side in (sides.our_side, sides.their_side)
     )
     for recounts, others in ((theirs, ours), (ours, theirs)):
@@ -66,9 +63,10 @@ class Recount:
         self.sides, self.column, self.is_ours = sides, column, side is sides.our_side
         self.day, self.length = sides.day, sides.cut or 24
         around = [self.day - DAY * back for back in range(-1, DAYS + 1)]
+        keep = not hides_amounts(sides.subject, sides.our_side, sides.their_side)
         self.hours: times.Hours = {}
         from_midnight: dict[int, float] = {}
-        for day, hours in times.by_hour(side.probe, column, side.sum, around, None).items():
+        for day, hours in times.by_hour(side.probe, column, side.sum, around, None, keep).items():
             for hour, amount in hours.items():
                 self.hours[hour] = self.hours.get(hour, 0) + amount
                 place = hour - day.toordinal() * 24

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from reportgen.checks.groups import hidden_parts, hides_amounts, shown_parts
 from reportgen.checks.reconciliation import Sides
-from reportgen.checks.subject import HIDDEN
 from reportgen.diagnose import buckets
 from reportgen.diagnose.causes import session_of
 from reportgen.measure.pairs import AMOUNT, Pairing, Side
@@ -29,8 +28,8 @@ KINDS = {
 class Difference(NamedTuple):
     kind: str
     key: tuple[str, ...]
-    ours: Fraction | str | None  # None where that side lacks the key; text where the amount is hidden
-    theirs: Fraction | str | None
+    ours: Fraction | None  # None where that side lacks the key
+    theirs: Fraction | None
 
 
 class Differences:
@@ -43,7 +42,7 @@ class Differences:
         self.hide_amounts = hides_amounts(subject, *both)
         self.session = session_of(subject)
         ours, theirs = map(self._by_key, both)
-        if subject.pipeline.source.connection or sides.settings.against.source.connection:
+        if sides.remote:
             keys = max(side.probe.row_count(sides.day) for side in both)
             own, other, self.share = buckets.narrowed(ours, theirs, keys, self.session)
         else:
@@ -93,7 +92,7 @@ differences AS (
         return found[0][-1] if found else 0, [self._difference(row) for row in found[:most]]
 
     def _difference(self, row: Row) -> Difference:
-        ours, theirs = (None if n is None else HIDDEN if self.hide_amounts else Fraction(n) for n in row[2:4])
+        ours, theirs = (None if n is None else Fraction(n) for n in row[2:4])
         return Difference(row[0], self._key(row[1]), ours, theirs)
 
     def _key(self, text: str) -> tuple[str, ...]:

@@ -1,9 +1,6 @@
 """Schema: columns added, removed, retyped or probably renamed."""
 
-import difflib
 import itertools
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -13,6 +10,7 @@ from reportgen.checks.nulls import HISTORY_DAYS
 from reportgen.checks.subject import Period, Subject
 from reportgen.diagnose import columns_on
 from reportgen.diagnose.causes import budget
+from reportgen.diagnose.likeness import likeness
 from reportgen.errors import CannotCheck
 from reportgen.measure.columns import types
 from reportgen.model import Cause, Check
@@ -81,7 +79,7 @@ def changes(subject: Subject, earlier: date, day: date, before: Mapping[str, str
         pairs = []
         for old, name in itertools.product(gone, new):
             same_place = _neighbour(list(before), old, now) == _neighbour(list(now), name, before)
-            score, why = _likeness(old, name, samples[0].get(old, []), samples[1].get(name, []), same_place)
+            score, why = likeness(old, name, samples[0].get(old, []), samples[1].get(name, []), same_place)
             if not why and same_place and old not in samples[0] and before[old] == now[name] != WRITTEN:
                 why = "it stands in the same place, with the same type"
             pairs += [(score, Rename(old, name, why))] if why else []
@@ -97,31 +95,6 @@ def _neighbour(names: Sequence[str], name: str, other: Mapping[str, str]) -> str
     """The nearest column before it that both days have."""
     shared = set(map(fold, other))
     return next((fold(each) for each in reversed(names[: names.index(name)]) if fold(each) in shared), None)
-
-
-def _likeness(old: str, new: str, were: list[str], are: list[str], same_place: bool) -> tuple[float, str]:
-    """How alike two columns are, and why they are taken for one; no reason, if they are not."""
-    one, other = sorted((re.sub(r"[\W_]", "", name.casefold()) for name in (old, new)), key=len)
-    spelling = difflib.SequenceMatcher(None, one, other).ratio()
-    values = _overlap(were, are)
-    shapes = _overlap(*([re.sub(r"\d", "9", value) for value in sample] for sample in (were, are)))
-    score, seen = 2 * (one == other) + spelling + values + shapes / 2 + same_place / 2, bool(were and are)
-    if one == other:
-        return score, "the names differ only in punctuation"
-    if values >= 0.6 and (len(set(were)) > 2 or same_place):
-        return score, "it holds much the same values"
-    if (spelling >= 0.8 or (len(one) > 2 and one in other)) and (shapes >= 0.5 or not seen):
-        return score, "the names are alike" + (", and so is the form of the values" if seen else "")
-    # Values that rarely recur, such as amounts or references, can be alike only in form.
-    if same_place and shapes >= 0.8 and all(len(set(sample)) * 2 > len(sample) > 20 for sample in (were, are)):
-        return score, "it stands in the same place, and its values have the same form"
-    return score, ""
-
-
-def _overlap(one: Sequence[str], other: Sequence[str]) -> float:
-    """The share that two samples' distributions have in common."""
-    counts = Counter(other)
-    return sum(min(n / len(one), counts[value] / len(other)) for value, n in Counter(one).items()) if other else 0
 
 
 def _sample(subject: Subject, day: date, names: Sequence[str]) -> dict[str, list[str]]:

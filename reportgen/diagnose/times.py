@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from fractions import Fraction
 
+from reportgen.checks.subject import Subject
 from reportgen.errors import CannotCheck
 from reportgen.measure.columns import types
 from reportgen.measure.probe import Probe
@@ -20,17 +21,25 @@ _DATE_AND_TIME = re.compile(r"\d.{4,24}[ T]\d\d?:\d\d.{0,24}")
 Hours = dict[int, Fraction]  # by the business clock: 24 times the date's ordinal, plus the hour
 
 
-def event_columns(probe: Probe, day: date) -> Iterator[str]:
+def event_columns(subject: Subject, probe: Probe, day: date) -> Iterator[str]:
     """Those whose times lie around the day and over some hours: not a sign-up time, or one load's stamp."""
     day_column = probe.table.day_column if probe.table else None
-    if day_column and probe.census(day).timed and _is_spread(probe, day_column, day):
+    if (
+        day_column
+        and probe.census(day).timed
+        and not subject.is_sensitive(day_column)
+        and _is_spread(probe, day_column, day)
+    ):
         yield day_column
     others = [name for name in _time_columns(probe, day) if fold(name) != fold(day_column or "")]
+    others = [name for name in others if not subject.is_sensitive(name)]
     yield from [name for name in others[: 2 * MOST_COLUMNS] if _is_spread(probe, name, day)][:MOST_COLUMNS]
 
 
-def by_hour(probe: Probe, column: str, total: str | None, days: Sequence[date], cut: int | None) -> dict[date, Hours]:
-    """Each day's rows, or the sum of `total`, by the hour of `column`. Rows with no time are left out."""
+def by_hour(
+    probe: Probe, column: str, total: str | None, days: Sequence[date], cut: int | None, keep: bool
+) -> dict[date, Hours]:
+    """Each day's rows, or the sum of `total`, by the hour of `column`. `keep` lets the totals into the cache."""
 
     def take(days: list[date]) -> dict[date, list[tuple[int, str]]]:
         rows = probe.rows(days, cut)
@@ -45,7 +54,8 @@ def by_hour(probe: Probe, column: str, total: str | None, days: Sequence[date], 
 
     held = [day for day in days if {fold(column), fold(total or column)} <= probe.columns(day).keys()]
     totals: dict[date, Hours] = {}
-    for day, quarters in probe.by_day(f"{total} by the hour of {column} before {cut}", held, take).items():
+    found = probe.by_day(f"{total} by the hour of {column} before {cut}", held, take) if keep else take(held)
+    for day, quarters in found.items():
         hours = totals[day] = {}
         for hour, amount in quarters:
             hours[hour] = hours.get(hour, 0) + Fraction(amount)

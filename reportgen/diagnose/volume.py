@@ -10,6 +10,7 @@ from reportgen.checks.subject import HIDDEN, Period, Subject
 from reportgen.diagnose import times
 from reportgen.diagnose.repeats import compared_columns
 from reportgen.diagnose.shares import LEAST_EXPLAINED, Part, Shares, Totals
+from reportgen.errors import CannotCheck
 from reportgen.measure import segments
 from reportgen.measure.columns import types
 from reportgen.measure.metrics import RowCount
@@ -30,7 +31,10 @@ def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause]:
     change = Change(subject, period, check.value, check.baseline)
     if copies := change.copies():
         yield copies
-    if len(change.days) > 1 and (found := [*change.hours(), *change.segments()]):
+    if len(change.days) < 2:
+        if not copies:
+            raise CannotCheck("segments and hours need two baseline days that the source still holds")
+    elif found := [*change.hours(), *change.segments()]:
         yield max(found, key=lambda each: round(each[0], 3))[1]
 
 
@@ -40,6 +44,7 @@ class Change:
         self.figure, self.usual = figure, usual
         volumes = Volumes(subject, period.cut)
         self.sum = volumes.column
+        self.hide_amounts = bool(self.sum and subject.is_sensitive(self.sum))
         held = {day: n for day, n in volumes.baseline(self.day).used.items() if self.probe.row_count(day)}
         # A baseline day that was itself far off would pass its fault for ordinary scatter.
         typical = [day for day, n in held.items() if abs(float(n) - usual) < abs(figure - usual) * 0.6]
@@ -60,9 +65,9 @@ class Change:
         return Cause(kind="copies", text=text, hypothesis=True, figures={"rows": found})
 
     def hours(self) -> Iterator[tuple[float, Cause]]:
-        for column in times.event_columns(self.probe, self.days[-1]):
-            found = times.by_hour(self.probe, column, self.sum, [self.day, *self.days], self.cut)
-            if self.subject.is_sensitive(column) or len(found) <= len(self.days):
+        for column in times.event_columns(self.subject, self.probe, self.days[-1]):
+            found = times.by_hour(self.probe, column, self.sum, [self.day, *self.days], self.cut, not self.hide_amounts)
+            if len(found) <= len(self.days):
                 continue
             today, *before = (_by_the_clock(found[day]) for day in (self.day, *self.days))
             if abs(sum(today.values()) - self.figure) > abs(self.figure - self.usual) / 10:
@@ -116,7 +121,7 @@ class Change:
         share = "all" if part.explained > 0.995 else percent(Fraction(part.explained * 100), places=0)
         text = f"The rows where {where} account for {share} of the {'rise' if self.figure > self.usual else 'fall'}"
         figures: dict[str, float] = {"explained_percent": round(part.explained * 100, 1)}
-        if not (self.sum and self.subject.is_sensitive(self.sum)):
+        if not self.hide_amounts:
             names = ("found", "usual", "rest_found", "rest_usual")
             figures |= {name: round(getattr(part, name), 2 if self.sum else None) + 0 for name in names}
             found, usual, rest_found, rest_usual = (number(figures[name]) for name in names)
