@@ -25,7 +25,7 @@ pipelines:
       amount_format:
         column: amount
         matches: 'A\$\d{1,3}(,\d{3})*\.\d\d'
-        words: is written as A$0,000.00
+        words: must be written as A$0,000.00
         action: standardise       # only where the row records its currency
         to: CASE WHEN currency = 'AUD' THEN 'A$' || format('{:,.2f}', TRY_CAST(amount AS DECIMAL(18, 2))) END
       mobile_present:

@@ -66,8 +66,9 @@ class Cleaner:
         for names in ([name for name in holding if name not in copies], *([name] for name in copies)):
             self._quarantine(names)
         logged = [name for name, rule in rules.items() if rule.last_resort != "none" and not rule.drift]
-        for failure in self._failures([name for name in logged if name not in holding]):
-            action = "flag" if failure.test.rule.last_resort == "flag" else "unresolved"
+        # A linkage rule that holds its matches still has a review band to log.
+        for failure in self._failures([name for name in logged if name not in holding or rules[name].link]):
+            action = "unresolved" if failure.test.rule.last_resort == "unresolved" else "flag"
             self._log(failure, action, failure.test.reason(failure.entity), failure.value)
         if self.dropped or self.edits:
             self._set_aside()

@@ -1,6 +1,7 @@
 """What every kind of rule shares: its `where`, its grain, and its count within the day's scan."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ from reportgen.words import count, listed
 
 MOST_LISTED = 20_000  # values written into one query for a server
 PARTS = "\x1f"  # between the parts of a key
+# SQL that may read the clock, chance or another table is never answered from an earlier run.
+_MAY_VARY = re.compile(r"(?i)select|from|now|current|today|localtime|random|uuid|getenv|(age|ago|timestamp|val)\s*\(")
 _RUNS: WeakKeyDictionary[Probe, bytes] = WeakKeyDictionary()
 
 
@@ -78,12 +81,13 @@ class Test:
 
     def reason(self, entity: str | None) -> str:
         """For the audit log."""
-        return f"the rule is: {self.rule.words or self.words}"
+        return f"the rule reads: {self.rule.words}" if self.rule.words else f"it {self.words}"
 
     def metric(self) -> Metric[Tally]:
-        # A user's SQL may read the clock or another file, so its result is never taken from an earlier run.
-        once = _RUNS.setdefault(self.subject.probe, os.urandom(8)) if self.rule.sql or self.rule.where else None
-        return _Counted(digest(self.rule, self.hidden, self.depends_on(), once), self)
+        rule = self.rule
+        sql = " ".join(filter(None, [rule.sql, rule.where, rule.reference.source.where if rule.reference else None]))
+        once = _RUNS.setdefault(self.subject.probe, os.urandom(8)) if _MAY_VARY.search(sql) else None
+        return _Counted(digest(rule, self.hidden, self.depends_on(), once, "{as_of}" in sql and self.period.on), self)
 
     def tally(self) -> Tally:
         return self.subject.probe.value(self.metric(), self.period.day, self.period.row_cut)

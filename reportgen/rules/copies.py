@@ -25,7 +25,7 @@ class Unique(Test):
 
     @property
     def words(self) -> str:
-        return f"is not repeated among {self.grain}; each extra copy fails"
+        return f"must not be repeated among {self.grain}; each extra copy counts"
 
     def define(self, rows: Rows) -> Marks:
         value, covered = self._value(rows), filled(rows, self.rule.column)
@@ -85,7 +85,9 @@ class Link(Test):
     def words(self) -> str:
         weights = listed(f"{name} {weight:g}" for name, weight in self.settings.weights.items())
         link = self.settings
-        return f"scores under {link.match_from:g} against any other by {weights}; reviewed from {link.review_from:g}"
+        return (
+            f"must score under {link.match_from:g} against any other by {weights}; reviewed from {link.review_from:g}"
+        )
 
     def define(self, rows: Rows) -> Marks:
         entity = self.entity(rows)

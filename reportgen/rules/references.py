@@ -102,7 +102,7 @@ class Lookup(Referring):
 class InTable(Lookup):
     @property
     def words(self) -> str:
-        return f"is in {self.reference.source.name}"
+        return f"must be in {self.reference.source.name}"
 
     def define(self, rows: Rows) -> Marks:
         own, other = self.rule.column, self.their_columns
@@ -119,7 +119,7 @@ class Agrees(Lookup):
     @property
     def words(self) -> str:
         assert isinstance(self.reference, KeyedReference)
-        verb = "agrees with" if self.rule.agrees_with else "matches"
+        verb = "must agree with" if self.rule.agrees_with else "must match"
         return f"{verb} {self.reference.source.name} by {listed(self.reference.key)}, over the {self.grain} it covers"
 
     def define(self, rows: Rows) -> Marks:

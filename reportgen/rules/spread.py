@@ -24,7 +24,7 @@ class Share(Test):
 
     @property
     def words(self) -> str:
-        return f"has no one value in more than {percent(self.rule.max_share or 0)} of {self.grain}"
+        return f"no one value may be in more than {percent(self.rule.max_share or 0)} of {self.grain}"
 
     @cached_property
     def common(self) -> tuple[dict[str, int], int]:
@@ -84,7 +84,7 @@ class Drift(Referring):
     @property
     def words(self) -> str:
         baseline = self.reference.source.name if self.rule.reference else "earlier days"
-        return f"has a mix of values within {percent(self.rule.limit)} of that of {baseline}"
+        return f"must stay within {percent(self.rule.limit)} of the mix of {baseline}"
 
     def define(self, rows: Rows) -> Marks:
         """No one row is wrong, but the value that has grown most is where to look."""

@@ -17,7 +17,7 @@ class Present(Test):
 
     @property
     def words(self) -> str:
-        return "has a value"
+        return "must have a value"
 
     def define(self, rows: Rows) -> Marks:
         for name in self.rule.column:
@@ -29,7 +29,7 @@ class OneOf(Test):
     @property
     def words(self) -> str:
         allowed = count(len(self.rule.one_of), "listed value") if self.hidden else listed(self.rule.one_of, 8, "or")
-        return f"is one of {allowed}"
+        return f"must be one of {allowed}"
 
     def define(self, rows: Rows) -> Marks:
         allowed, variants = self.rule.one_of, rows.variants(self.column)
@@ -61,11 +61,11 @@ class InRange(Test):
         )
         high = f"the as-of date, {high}" if self.rule.range.high == AS_OF else high
         if low and high:
-            return f"is between {low} and {high}"
+            return f"must be between {low} and {high}"
         dates = any(isinstance(end, date) for end in self.ends)
         if low:
-            return f"is {'on or after' if dates else 'at least'} {low}"
-        return f"is {'on or before' if dates else 'at most'} {high}"
+            return f"must be {'on or after' if dates else 'at least'} {low}"
+        return f"must be {'on or before' if dates else 'at most'} {high}"
 
     def depends_on(self) -> object:
         return self.ends
@@ -97,13 +97,15 @@ class Recent(InRange):
     @property
     def words(self) -> str:
         assert self.rule.max_age
-        return f"is no older than {count(self.rule.max_age.days, 'day')} on {self.period.on}, and not in the future"
+        return (
+            f"must be no older than {count(self.rule.max_age.days, 'day')} on {self.period.on}, and not in the future"
+        )
 
 
 class Matches(Test):
     @property
     def words(self) -> str:
-        return f"matches the pattern {self.rule.matches}"
+        return f"must match the pattern {self.rule.matches}"
 
     def define(self, rows: Rows) -> Marks:
         good = f"regexp_full_match({text(rows.value(self.column))}, {literal(self.rule.matches)})"
@@ -117,7 +119,7 @@ class Predicate(Test):
 
     @property
     def words(self) -> str:
-        return f"meets {' '.join((self.rule.sql or '').split())}"
+        return f"must meet {' '.join((self.rule.sql or '').split())}"
 
     def define(self, rows: Rows) -> Marks:
         result = self.user_sql(rows, self.rule.sql or "")

@@ -1,6 +1,7 @@
 """What the gate did to each batch's rows, the rows that it held, and who has closed them. Nothing here is deleted."""
 
 import datetime as dt
+import hashlib
 import os
 import re
 import shutil
@@ -12,7 +13,6 @@ import msgspec
 
 from reportgen import atomic
 from reportgen.errors import StateError
-from reportgen.sources.cache import digest
 
 SCHEMA = "reportgen.quarantine.v1"
 FOLDER = "quarantine"
@@ -80,7 +80,8 @@ class Store:
     """One pipeline's batches, a folder each. A file is written once, so gates, reports and closers need no lock."""
 
     def __init__(self, state: Path, pipeline: str) -> None:
-        self.folder = state / FOLDER / f"{re.sub(r'[^A-Za-z0-9_-]', '-', pipeline)[:60]}_{digest(pipeline)[:8]}"
+        plain = re.sub(r"[^A-Za-z0-9_-]", "-", pipeline)[:60]
+        self.folder = state / FOLDER / f"{plain}_{hashlib.sha256(pipeline.encode()).hexdigest()[:8]}"
 
     def put_rows(self, batch: Batch, audit: Sequence[Entry], held: Sequence[HeldRow], held_path: Path | None) -> None:
         """They count for nothing until `put` follows."""
