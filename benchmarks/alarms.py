@@ -17,12 +17,11 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
 
-from reportgen.checks import volume
-from reportgen.checks.baseline import Volumes
 from reportgen.config.project import load
 from reportgen.jobs.backtest import Replay
 from reportgen.jobs.subjects import reading
 from reportgen.sources.engine import Engine
+from reportgen.starter.trial import Trial, trial
 
 Series = dict[date, int]
 LOSSES = (20, 50)
@@ -30,8 +29,7 @@ WEEK = (1.0, 1.05, 1.05, 1.0, 0.95, 0.6, 0.5)
 START, DAYS, WARM_UP = date(2021, 1, 4), 730, 112
 
 
-def rates(series: Series, first: date, last: date, tolerance: str, holidays: str = "none") -> Counter[str]:
-    tally = Counter[str]()
+def rates(series: Series, first: date, last: date, tolerance: str, holidays: str = "none") -> Trial:
     with tempfile.TemporaryDirectory() as name, Engine(folder := Path(name)) as engine:
         (folder / "s.csv").write_text("day,n\n" + "".join(f"{day},{n}\n" for day, n in series.items()))
         (folder / "checks.yaml").write_text(
@@ -39,19 +37,8 @@ def rates(series: Series, first: date, last: date, tolerance: str, holidays: str
             f"pipelines: {{s: {{source: s.csv, day: day, nulls: off, volume: {{sum: n, tolerance: {tolerance}}}}}}}"
         )
         project = load(folder / "checks.yaml")
-
-        def work(sources):
-            for subject, found in Replay.of(project, first, last).days(sources):
-                day, (check,) = found.expected_day, (check for check in found.checks if check.kind == "volume")
-                tally.update(days=1, alarms=check.outcome.is_problem)
-                if check.outcome.is_problem:
-                    tally[str(day)] = 1
-                for loss in LOSSES:
-                    left = round(series[day] * (100 - loss) / 100)
-                    tally[f"caught {loss}"] += volume.weigh(Volumes(subject), day, left).outcome.is_problem
-
-        reading(project, "s", engine, work, cached=False)
-    return tally
+        replay = Replay.of(project, first, last)
+        return reading(project, "s", engine, lambda sources: trial(sources, replay, LOSSES), cached=False)
 
 
 def births(path: Path) -> Series:
@@ -106,12 +93,12 @@ def generated(seed: int) -> Iterator[tuple[str, Series]]:
         yield name, {day: round(shape(n, day, WEEK[day.weekday()])) for n, day in enumerate(days[:-1])}
 
 
-def show(name: str, setting: str, tally: Counter[str], list_alarms: bool = False) -> None:
-    shares = [f"{100 * tally[f'caught {loss}'] / tally['days']:.1f}%" for loss in LOSSES]
-    alarms = f"{100 * tally['alarms'] / tally['days']:.2f}% ({tally['alarms']})"
-    print(f"| {name} | {setting} | {tally['days']:,} | {alarms} | {' | '.join(shares)} |", flush=True)
+def show(name: str, setting: str, trials: list[Trial], list_alarms: bool = False) -> None:
+    days, alarms = sum(each.days for each in trials), [day for each in trials for day in each.alarms]
+    shares = " | ".join(f"{sum(each.caught[loss] for each in trials) / days:.1%}" for loss in LOSSES)
+    print(f"| {name} | {setting} | {days:,} | {len(alarms) / days:.2%} ({len(alarms)}) | {shares} |", flush=True)
     if list_alarms:
-        print("  ", *(key for key in tally if key[0].isdigit()))
+        print("  ", *alarms)
 
 
 def main() -> None:
@@ -127,21 +114,24 @@ def main() -> None:
     public = []
     if arguments.births:
         first, last = arguments.years
-        public.append((f"US births, {first}-{last}", births(arguments.births), date(first, 1, 1), date(last, 12, 31)))
+        series, span = births(arguments.births), (date(first, 1, 1), date(last, 12, 31))
+        public.append((f"US births, {first}-{last}", series, *span))
+        recent = {day: n for day, n in series.items() if (span[0] - day).days <= WARM_UP}
+        public.append((f"The same, with only {WARM_UP} days before", recent, *span))
     if arguments.taxi:
         public.append(("NYC taxi", taxi(arguments.taxi), date(2014, 7, 29), date(2015, 1, 31)))
     for name, series, first, last in public:
         for tolerance, holidays in (("25%", "none"), ("25%", "US"), ("auto", "none"), ("auto", "US")):
             setting = tolerance + (", holidays" if holidays == "US" else "")
-            show(name, setting, rates(series, first, last, tolerance, holidays), arguments.list)
-    totals: dict[tuple[str, str], Counter[str]] = {}
+            show(name, setting, [rates(series, first, last, tolerance, holidays)], arguments.list)
+    totals: dict[tuple[str, str], list[Trial]] = {}
     for seed in arguments.seeds:
         for name, series in generated(seed):
             for tolerance in ("25%", "auto"):
                 found = rates(series, START + timedelta(WARM_UP), max(series), tolerance)
-                totals.setdefault((name, tolerance), Counter()).update(found)
-    for (name, tolerance), tally in totals.items():
-        show(name, tolerance, tally)
+                totals.setdefault((name, tolerance), []).append(found)
+    for (name, tolerance), trials in totals.items():
+        show(name, tolerance, trials)
 
 
 if __name__ == "__main__":

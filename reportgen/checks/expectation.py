@@ -77,7 +77,7 @@ def _near_holiday(found: Expectation, volumes: Volumes, day: date) -> Expectatio
     if found.holiday is not None and len(earlier) < 2:
         return found._replace(unbounded=True)
     # A holiday varies from year to year, and so may the day beside one if no earlier year says otherwise.
-    beside = found.learned_from and len(earlier) < 2 and occasions.holidays_near(volumes.subject.schedule, day, 1)
+    beside = found.learned_from and not earlier and occasions.is_beside_holiday(volumes.subject.schedule, day)
     room, sign = 2 if beside or found.holiday is not None else 1, 1 if (found.usual or 0) > 0 else -1
     changes = [Fraction(0), *((multiple - 1) * 100 * sign for multiple in earlier.values())]
     below, above = round(found.below * room - min(changes), 1), round(found.above * room + max(changes), 1)

@@ -44,9 +44,16 @@ def month_peak(volumes: Volumes, day: date, margin: Fraction, above: bool) -> Pe
     return max(peaks, key=lambda peak: (peak.certain, len(peak.seen)), default=None)
 
 
-def holidays_near(schedule: Schedule, day: date, reach: int = HOLIDAY_REACH) -> list[date]:
-    nearby = (day + DAY * ahead for ahead in range(-reach, reach + 1)) if schedule.pipeline.holidays else ()
+def holidays_near(schedule: Schedule, day: date) -> list[date]:
+    nearby = (
+        (day + DAY * ahead for ahead in range(-HOLIDAY_REACH, HOLIDAY_REACH + 1)) if schedule.pipeline.holidays else ()
+    )
     return [each for each in nearby if schedule.holiday(each) is not None]
+
+
+def is_beside_holiday(schedule: Schedule, day: date) -> bool:
+    """The day before or after one, or the rest of the long weekend that it begins."""
+    return any(abs(day - each) == DAY or (each < day and day.weekday() > 4) for each in holidays_near(schedule, day))
 
 
 def in_earlier_years(volumes: Volumes, day: date) -> Multiples:

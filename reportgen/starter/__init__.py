@@ -1,0 +1,1 @@
+"""Works out a first checks.yaml from the data itself."""
