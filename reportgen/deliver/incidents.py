@@ -157,7 +157,9 @@ def _account(
 
 def _findings(pipeline: PipelineReport) -> Iterator[str]:
     if pipeline.section and pipeline.status == Status.FAILED_CLOSED:
-        yield pipeline.section.opening
+        stops = pipeline.section.stops[-1:]
+        trigger = (fact.text for stop in stops for fact in stop.facts if fact.label == "Trigger")
+        yield " ".join([f"The batch for {pipeline.expected_day} was stopped.", *trigger])
     yield from (check.summary for check in pipeline.problems)
     if not pipeline.problems:
         yield "It takes this from a pipeline that it is built on."

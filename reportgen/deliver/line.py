@@ -32,9 +32,15 @@ class Busy(Failed):
 class Line:
     def __init__(self, seconds: float, folder: Path, ca_file: Path | None = None) -> None:
         self.folder = folder  # that relative paths start from
-        self.ca_file = ca_file
+        self._ca_file = ca_file
         self.deadline = time.monotonic() + seconds
         self._secrets: set[str] = set()
+
+    @property
+    def ca_file(self) -> Path | None:
+        if self._ca_file and not self._ca_file.is_file():
+            raise Failed(f"ca_file: there is no file {self._ca_file}")
+        return self._ca_file
 
     @property
     def timeout(self) -> float:

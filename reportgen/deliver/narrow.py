@@ -72,6 +72,7 @@ def _alone(
         origin=pipeline.origin if pipeline.origin in own else None,
         follows=pipeline.follows if pipeline.follows in own else None,
         cells=tuple(cell for cell in pipeline.cells if cell.kind in kinds),
+        absence=pipeline.absence and replace(pipeline.absence, text=unnamed(pipeline.absence.text)),
         section=section,
     )
 

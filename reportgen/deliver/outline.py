@@ -75,7 +75,7 @@ def subject(message: Message) -> str:
     )
     start = ("Correction: " if message.corrects else "") + ("Incomplete run. " if report.faults else "")
     alerts = f"; {count(len(report.alerts), 'score alert')}" if report.alerts else ""
-    return f"{start}{one_line(verdict)}{alerts} · {one_line(report.title, 100)} {report.date}"
+    return f"{start}{one_line(verdict)}{alerts} | {one_line(report.title, 100)} {report.date}"
 
 
 def correction(message: Message) -> list[Block]:
@@ -177,7 +177,7 @@ class Outline:
             for d in (told[:most] if len(quiet) > 1 else domains[:most])
         ]
         if len(quiet) > 1:
-            name = f"{'The other' if told else 'All'} {count(len(quiet), 'domain')}"
+            name = count(len(quiet), "more domain") if told else f"All {count(len(quiet), 'domain')}"
             rows.append((Text(name), Text("Reliable", "good"), self._text(listed((d.name for d in quiet), 12))))
         if rows:
             yield Block("table", columns=("Domain", "Reliance", "What is affected"), rows=rows)
@@ -209,7 +209,8 @@ class Outline:
             facts.append(Fact(check.kind.capitalize(), check.summary))
             if waiver := check.waiver:
                 facts.append(Fact("Waiver", f"By {waiver.owner}, until {waiver.until}. {waiver.reason}"))
-            facts += [fact for fact in check.evidence if self.checks and not fact.code]
+            evidence = check.evidence if self.checks else [cause.fact for cause in check.causes[:1]]
+            facts += [fact for fact in evidence if not fact.code]
         most = MOST_FACTS * (10 if self.checks else 1)
         notes = section.incidents[:3]
         causes = [fact for note in notes for fact in (Fact("Cause", note.cause), Fact("Fix", note.fix)) if fact.text]

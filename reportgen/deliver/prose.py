@@ -1,5 +1,6 @@
 """The notes' Markdown for places that take neither Markdown nor loose HTML."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from html import escape
@@ -29,7 +30,7 @@ class _Respeller(HTMLParser):
         self.parts.append(self._tag(tag, self._link if tag == "a" else None, False))
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.parts.append(f"<{tag} />")
+        self.parts.append(self._tag(tag, None, True))
 
     def handle_data(self, data: str) -> None:
         self.parts.append(self._text(clipped(data, len(data))))
@@ -43,12 +44,29 @@ def respelled(markdown: str, tag: Tag, text: Callable[[str], str]) -> str:
     return "".join(parser.parts)
 
 
+def plain(markdown: str) -> str:
+    """The words alone, a paragraph or an item to a line, with each link's address after it."""
+    return re.sub(r" *\n\s*", "\n", respelled(markdown, _plain_tag, _unwrapped)).strip()
+
+
+def _plain_tag(name: str, link: str | None, opens: bool) -> str:
+    if link and not opens:
+        return f" ({link})"
+    return {"p": "\n", "br": "\n", "h4": "\n", "pre": "\n", "li": "\n• " if opens else ""}.get(name, "")
+
+
+def _unwrapped(text: str) -> str:
+    return text.replace("\n", " ")
+
+
 def xhtml(markdown: str) -> Markup:
     """Well-formed XML, with no named entity that XML lacks."""
     return Markup(respelled(markdown, xhtml_tag, escape))
 
 
 def xhtml_tag(name: str, link: str | None, opens: bool) -> str:
+    if name in ("br", "hr"):
+        return f"<{name} />"
     if not opens:
         return f"</{name}>"
     return f'<{name} href="{escape(clipped(link, len(link)))}">' if link else f"<{name}>"

@@ -40,13 +40,23 @@ def test_ok_false_is_a_failure(desk, to):
 
 def test_only_the_config_pings_and_only_over_a_problem(desk, services, to):
     mention = {"Shop team": ["U111", "S222"], "Sales": "here", "Controller": "U333"}
-    notes = {"incidents": [{"pipeline": "sales_daily", "date": TODAY, "cause": HOSTILE, "text": HOSTILE}]}
+    notes = {
+        "incidents": [
+            {
+                "pipeline": "sales_daily",
+                "date": TODAY,
+                "cause": HOSTILE,
+                "text": f"**Lost** [rows](https://example.com/t)\n\n- {HOSTILE}",
+            }
+        ]
+    }
     domains = {"Sales": {"owner": "Shop team", "affects": [HOSTILE]}, "Finance": {"owner": "Controller"}}
     deliver = [to["bot"] | {"mention": mention}, to["teams"], to["hook"]]
     shop(desk, deliver, "doubled", notes=notes, domains=domains, title="<!everyone>").run("--send")
     main, detail = services.messages
     assert (pings(main), pings(detail)) == (["<!here>", "<@U111>", "<!subteam^S222>"], [])
     assert "&lt;!channel&gt;" in str(main) and "&lt;!channel&gt;" in str(detail)
+    assert r"Lost rows (https://example.com/t)\n• &lt;!channel" in str(detail)
     (card,) = services.cards
     assert {element["type"] for element in card["body"]} == {"RichTextBlock"} and "{{T" not in str(card)
     assert "Do not rely on Sales" in str(card["body"][1])

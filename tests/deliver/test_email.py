@@ -22,8 +22,10 @@ def test_mail_goes_over_verified_tls_with_a_login(desk, start_smtp, security, mo
 
 def test_a_certificate_for_another_host_is_refused(desk, start_smtp):
     smtp = start_smtp("starttls", "mail.example.com")
-    desk.write("ca.pem", AUTHORITY.cert_pem.bytes())
     shop(desk, [smtp.entry(ca_file="ca.pem")]).run("--send", exit=4)
+    assert "there is no file" in desk.err
+    desk.write("ca.pem", AUTHORITY.cert_pem.bytes())
+    assert desk.call("send") == 4
     assert "mismatch" in desk.err and not smtp.mails
 
 

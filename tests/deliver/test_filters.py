@@ -43,7 +43,7 @@ def test_a_domain_has_a_verdict_of_its_own(desk, services, to):
     load(desk, "sales", "late")
     desk.run("--send", as_of=f"{TODAY}T11:00")
     (hook,) = services.hooks
-    assert hook["text"] == f"Today's numbers can be relied on · Data quality (Finance) {TODAY}"
+    assert hook["text"] == f"Today's numbers can be relied on | Data quality (Finance) {TODAY}"
     assert hook["url"] == f"https://reports.example.com/{TODAY}/report.html"
     assert hook["report"]["scores"] is None
 

@@ -80,7 +80,7 @@ def _tag(name: str, link: str | None, opens: bool) -> str:
 
 
 def _page(blocks: list[Block]) -> bytes:
-    return "\n\n".join(["__NOTOC__ __NOEDITSECTION__", *("\n".join(_lines(block)) for block in blocks)]).encode()
+    return "\n\n".join([*("\n".join(_lines(block)) for block in blocks), "__NOTOC____NOEDITSECTION__"]).encode()
 
 
 def _lines(block: Block) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from reportgen.config.delivery import Slack
+from reportgen.deliver import prose
 from reportgen.deliver.channel import Channel, Draft, Message
 from reportgen.deliver.http import Http
 from reportgen.deliver.line import Busy, Failed, Line
@@ -160,6 +161,8 @@ def _lines(block: Block) -> Iterator[str]:
                 yield f"*{_escaped(name.text)}*  ·  {_escaped(second.signed)}\n{_escaped(third.signed)}".strip()
         case "facts":
             yield from (f"*{_escaped(label.text)}:* {_escaped(text.text)}" for label, text in block.rows)
+        case "prose":
+            yield _escaped(prose.plain(block.text))
         case "link":
             yield f"<{html.escape(block.url, quote=False)}|{block.text}>"
         case "heading" | "subheading" | "banner":
