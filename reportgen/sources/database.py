@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from reportgen.config.source import Day, DayInFilename, Source
 from reportgen.errors import CannotCheck
 from reportgen.sources.cache import Cache, Tally, digest
-from reportgen.sources.engine import Session
+from reportgen.sources.engine import OutOfTime, Session
 from reportgen.sources.layout import Column, Layout, Part, fold, unknown_column
 from reportgen.sources.reader import Reader
 from reportgen.sources.readings import Readings
@@ -140,16 +140,24 @@ class DatabaseTable(Table):
         if day not in self._fingerprints:
             week = (day + timedelta(ahead) for ahead in range(FINGERPRINTS_AT_ONCE))
             days = [each for each in week if each in self.census(day).rows and each not in self._fingerprints]
-            layout, clock, where = self.reader.layout(self._part), self.clock, self.reader.source.where or ""
-            # Which rows a subquery lets through depends on other tables.
-            version = None if "select" in where.lower() else self.reader.version
-            version = version or f"sum(hash({', '.join(column.sql for column in layout.columns)}))"
-            found = self.reader.query(f"""
-                SELECT {clock.ordinal(days)}, count(*), CAST({version} AS VARCHAR) FROM {self.reader.table} AS source
-                WHERE {self.kept} AND {clock.within(days)}{" GROUP BY 1" if len(days) > 1 else ""}""")
-            figures = {ordinal: rest for ordinal, *rest in found}
-            self._fingerprints |= {each: digest(layout.columns, figures.get(each.toordinal())) for each in days}
+            try:
+                self._fingerprints |= self._take_fingerprints(days)
+            except OutOfTime:
+                raise
+            except CannotCheck:  # one column cannot be read; the days will pass for changed, and be judged again
+                self._fingerprints |= dict.fromkeys(days, os.urandom(8).hex())
         return self._fingerprints[day]
+
+    def _take_fingerprints(self, days: list[date]) -> dict[date, str]:
+        columns, clock = self.reader.layout(self._part).columns, self.clock
+        # Which rows a subquery lets through depends on other tables.
+        version = None if "select" in (self.reader.source.where or "").lower() else self.reader.version
+        version = version or f"sum(hash({', '.join(column.sql for column in columns)}))"
+        found = self.reader.query(f"""
+            SELECT {clock.ordinal(days)}, count(*), CAST({version} AS VARCHAR) FROM {self.reader.table} AS source
+            WHERE {self.kept} AND {clock.within(days)}{" GROUP BY 1" if len(days) > 1 else ""}""")
+        figures, types = {ordinal: rest for ordinal, *rest in found}, [(each.name, each.type) for each in columns]
+        return {day: digest(types, self.reader.source.where, figures.get(day.toordinal())) for day in days}
 
     def changed(self) -> bool:
         """With no snapshot to rely on, the days that were measured are counted again."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
@@ -20,6 +21,9 @@ from reportgen.sources.reader import FileReader
 from reportgen.sources.readings import Readings
 from reportgen.sources.table import Table
 from reportgen.words import nearest, quoted
+
+if TYPE_CHECKING:
+    from reportgen.sources.remote.link import Link
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,14 @@ class Opener:
         return FileTable(readings, parts, day, lambda: listing.find(source, day, self.folder))
 
     def _remote(self, source: Source, name: str, day: Day) -> Table:
+        link = self.link(name)
+        from reportgen.sources.remote.reader import RemoteReader
+        from reportgen.sources.remote.readings import RemoteReadings
+
+        reader = RemoteReader(source, link)
+        return DatabaseTable(RemoteReadings(reader, self.zone), reader.part, day)
+
+    def link(self, name: str) -> "Link":
         """Sources on one connection share it, and so its snapshot."""
         from reportgen.sources.remote import connect
 
@@ -52,11 +64,7 @@ class Opener:
         if name not in session.links:
             session.links[name] = session.engine.lent.get(name) or connect(name, self.connections[name], session)
             session.links[name].session = session
-        from reportgen.sources.remote.reader import RemoteReader
-        from reportgen.sources.remote.readings import RemoteReadings
-
-        reader = RemoteReader(source, session.links[name])
-        return DatabaseTable(RemoteReadings(reader, self.zone), reader.part, day)
+        return session.links[name]
 
     def files(self, source: Source, day: Day, parts: Sequence[Part], published: Table | None = None) -> Table:
         """Files outside the source, read by its rules. Ambiguous ones follow the `published` files' conventions."""

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from database_support import DuckDB, database, duck, engines, postgresql, postgresql_url, trino, trino_url  # noqa: F401
@@ -55,3 +57,11 @@ def server(request):
 @pytest.fixture(params=engines("duck", "postgresql"))
 def writable(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def closed_port():
+    """Ours for the length of the test, and not listening."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -68,6 +68,16 @@ class Link:
     def message(self, error: Exception) -> str:
         return str(error)
 
+    def hold(self, target: Sequence[str], staging: Sequence[str]) -> None:
+        """For the gate: begins a transaction that keeps other writers from `target`, and is read-only for now."""
+        raise CannotCheck(f"{self.dialect.name.title()} cannot replace a day in one transaction")
+
+    def allow_writes(self) -> None:
+        raise NotImplementedError
+
+    def commit(self) -> None:
+        raise NotImplementedError
+
     def query(self, sql: str) -> list[Row]:
         """Whole numbers come back as `int`, as they do from DuckDB."""
         return [tuple(map(_plain, row)) for row in self._run(sql)[0]]

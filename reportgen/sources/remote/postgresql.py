@@ -174,6 +174,28 @@ class PostgreSQL(Link):
         writes = "sum((CAST(age(xmin) AS bigint) - age(CAST('3' AS xid))) & 4294967295)"
         return Relation(name, writes if kind in "rpm" else None)
 
+    def hold(self, target: Sequence[str], staging: Sequence[str]) -> None:
+        (ours, kind), (staged, staged_kind) = self.look_up(target), self.look_up(staging)
+        if kind not in "rp" or staged_kind not in "rp":
+            raise CannotCheck(f"{ours if kind not in 'rp' else staged} is not a plain table")
+        for (child,) in self.query(f"""
+            SELECT CAST(CAST(conrelid AS regclass) AS text) FROM pg_catalog.pg_constraint
+            WHERE confrelid = CAST({literal(ours)} AS regclass) AND confdeltype IN ('c', 'n', 'd')"""):
+            raise CannotCheck(f"deleting a day's rows would change {child} too, through its foreign key")
+        with self.explained():
+            self._send("ROLLBACK")
+            self._begin(f"LOCK {ours} IN SHARE ROW EXCLUSIVE MODE; LOCK {staged} IN ACCESS SHARE MODE", "READ WRITE")
+            self._send("SAVEPOINT checks; SET TRANSACTION READ ONLY; SAVEPOINT step")
+        self._pinned = True
+
+    def allow_writes(self) -> None:
+        with self.explained():
+            self._send("RELEASE checks; SAVEPOINT step")
+
+    def commit(self) -> None:
+        with self.explained():
+            self._send("COMMIT")
+
     def look_up(self, names: Sequence[str]) -> tuple[str, str]:
         """The table's full name and its `relkind`. Names match in any case, and an exact match wins."""
         *schemas, table = names

@@ -40,6 +40,8 @@ class Dialect:
             for index, node in reversed(list(enumerate(tree.walk()))):  # children before their parents
                 _standardise(node, index)
                 if (spelled := self._spell(node)) is not None:
+                    if node is tree:
+                        return spelled
                     node.replace(exp.Var(this=spelled))
             return self._write(tree)
         except SqlglotError as error:
