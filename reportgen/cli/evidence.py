@@ -78,7 +78,7 @@ def _text(card: Scorecard) -> str:
     from reportgen.words import number
 
     rows = [
-        ("  blocker" if f.blocks else "  waived" if f.waiver else "  warning", f"{f.text} [{f.code}]")
+        ("  blocker" if f.blocks else "  waived" if f.waiver else "  warning", f"{f.text} [{f.code.partition(':')[0]}]")
         for f in card.findings
     ]
     rows += [("  next", action) for action in card.next_actions]

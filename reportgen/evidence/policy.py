@@ -102,9 +102,10 @@ class Policy:
                 yield "unproven", "from_future", f"{written}, after the time that it is judged for"
 
     def _failed(self, artifact: Artifact) -> Iterator[tuple[Kind, str, str]]:
-        if artifact.failed:
-            yield "failed", "not_passed", "did not pass" + (f": {artifact.summary}" if artifact.summary else "")
         yield from _quoted("failed", "reported", artifact.blockers)
+        if artifact.failed:
+            why = f": {artifact.summary}" if artifact.summary and not artifact.blockers else ""
+            yield "failed", "not_passed", f"did not pass{why}"
         for claim in artifact.claims:
             if not self.passes(claim):
                 score = "" if claim.score is None else f", at {number(claim.score)}"

@@ -249,7 +249,34 @@ def test_the_published_schema_is_current(desk):
     assert json.loads(desk.out) == SCHEMA
 
 
-KEYS = ["passed", "status", "score", "quality", "dimensions", "decision", "exceptions", "count", "route", "waiver", "until", "lifts", "name", "generated_at", "blockers", "summary", "missing_rows", "entries", "total_rows", "weight", "approver", "approved", "required", "case_id", "schema", "batch"]
+KEYS = [
+    "passed",
+    "status",
+    "score",
+    "quality",
+    "dimensions",
+    "decision",
+    "exceptions",
+    "count",
+    "route",
+    "waiver",
+    "until",
+    "lifts",
+    "name",
+    "generated_at",
+    "blockers",
+    "summary",
+    "missing_rows",
+    "entries",
+    "total_rows",
+    "weight",
+    "approver",
+    "approved",
+    "required",
+    "case_id",
+    "schema",
+    "batch",
+]
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "ok", "2026-08-04", "\ud800"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
