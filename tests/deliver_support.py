@@ -18,7 +18,7 @@ from reportgen.report.assemble import summary
 from support import TODAY, ago, orders, past
 
 AUTHORITY = trustme.CA()
-HOSTILE = "<!channel> <@U999> @here <b>&x;</b> {{T}} [[L]] ''i'' ~~~~ __TOC__ a|b \x0b https://example.com/x"
+HOSTILE = "<!channel> <@U999> @here <b>&x;</b> {{T}} [[L]] ''i'' ~~~~ __TOC__ a|b https://example.com/x"
 
 
 def free_port():

@@ -27,6 +27,7 @@ _TONES: dict[str, Tone] = {
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # in XML or a header
 MOST_LISTED = 12  # changes, and score alerts
 MOST_FACTS = 16  # for one pipeline
+ROWS_TO_A_SECTION = 20  # a row of checks is far shorter, so more of them are kept
 LONGEST_NAME = 200
 
 
@@ -144,7 +145,7 @@ class Outline:
     def detail(self, most: int) -> list[Block]:
         """Each pipeline's account, the disputes and the actions."""
         report, sections = self.report, self.report.sections
-        blocks = list(self._checks(most)) if self.checks else []
+        blocks = list(self._checks(most * ROWS_TO_A_SECTION)) if self.checks else []
         for pipeline in sections[:most]:
             blocks += self._section(pipeline)
         if report.disputes[:most]:

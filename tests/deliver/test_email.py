@@ -62,3 +62,9 @@ def test_refused_recipients_are_reported_and_alone_are_tried_again(desk, smtp):
     assert [envelope.rcpt_tos for envelope in smtp.envelopes] == [
         [f"{name}@example.com"] for name in ("team", "slow", "gone", "zoë")
     ]
+
+
+def test_two_entries_on_one_server_reach_each_address_once(desk, smtp):
+    lists = (["a@example.com", "b@example.com"], ["b@example.com", "c@example.com"])
+    shop(desk, [smtp.entry(to=each) for each in lists]).run("--send").run("--send")
+    assert sorted(to[0] for envelope in smtp.envelopes for to in envelope.rcpt_tos) == ["a", "b", "c"]
