@@ -59,7 +59,7 @@ def is_true(cause: Cause, truth: dict) -> bool:
 
 
 def mark(case: Case, report: Report) -> tuple[set[str], list[str]]:
-    """Any of `failed` (its check did, so there was something to diagnose), `named` and `invented`; and what was said."""
+    """Any of `failed` (so there was something to diagnose), `named` and `invented`; and what was said."""
     if case.check == "remarks":
         said = [remark.text for remark in report.remarks]
         return {"failed", *(["named"] if any(case.truth["text"] in text for text in said) else [])}, said
@@ -76,7 +76,7 @@ def mark(case: Case, report: Report) -> tuple[set[str], list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--faults", type=int, default=360, help="with a localised cause, and as many without")
+    parser.add_argument("--faults", type=int, default=240, help="with a localised cause, and as many without")
     parser.add_argument("--only", default="", help="the makers of faults whose names hold this")
     parser.add_argument("--misses", action="store_true", help="print each fault that was not diagnosed rightly")
     arguments = parser.parse_args()
@@ -99,12 +99,8 @@ def main() -> None:
             )
             whole += tally
         if failed := whole["failed"]:
-            named = f"the true cause named in {whole['named']} ({whole['named'] / failed:.1%}), " * (
-                makers is LOCALISED
-            )
-            print(
-                f"{title}: {failed} faults, {named}a wrong one in {whole['invented']} ({whole['invented'] / failed:.1%})\n"
-            )
+            named, wrong = (f"{whole[name]} ({whole[name] / failed:.1%})" for name in ("named", "invented"))
+            print(f"{title}: {failed} faults, the true cause named in {named}, a wrong one in {wrong}\n")
 
 
 if __name__ == "__main__":

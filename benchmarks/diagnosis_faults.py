@@ -8,7 +8,7 @@ from decimal import Decimal
 
 TODAY = date(2026, 8, 4)
 LIKE_DAYS = [TODAY - timedelta(7 * weeks) for weeks in (4, 3, 2, 1)]
-LAST_WEEK = [TODAY - timedelta(back) for back in range(7, 0, -1)]
+LAST_DAYS = [TODAY - timedelta(back) for back in range(5, 0, -1)]
 SEGMENTS = {"channel": (2, 4), "region": (4, 12), "product": (15, 60), "store": (80, 400)}  # how many values
 
 
@@ -149,7 +149,7 @@ def _reconciled(ours, theirs, truth, ledger="rows", counted=False, **settings) -
 
 
 def keys_differ(world):
-    past, rows = world.days(LAST_WEEK[-2:]), world.day(TODAY)
+    past, rows = world.days(LAST_DAYS[-2:]), world.day(TODAY)
     chosen, kind = world.some(rows, 0.004, 0.1), world.random.choice(["missing", "extra", "mismatched"])
     rest = _without(rows, chosen)
     changed = rest + [row | {"amount": row["amount"] * 2} for row in chosen]
@@ -172,7 +172,7 @@ def boundary_moved(world):
         world.random.choice([1, 1, 1, 2, 5, 8, -1, -2, -5]),
         world.random.choice(["rows", "dated", "totals"]),
     )
-    theirs = world.days([*LAST_WEEK, TODAY, *([TODAY + timedelta(1)] if shift < 0 else [])])
+    theirs = world.days([*LAST_DAYS, TODAY, *([TODAY + timedelta(1)] if shift < 0 else [])])
     ours = [row | {"day": day} for row in theirs if (day := (row["at"] + timedelta(hours=shift)).date()) <= TODAY]
     if ledger == "rows" and world.random.random() < 0.5:
         ours = [{name: value for name, value in row.items() if name != "at"} for row in ours]
@@ -186,7 +186,7 @@ def _altered(world, old, new, change=lambda value: value, **truth) -> Case:
         for row in world.day(TODAY)
     ]
     today = [{name: value for name, value in row.items() if name} for row in today]
-    return Case("nulls" if truth else "remarks", world.days(LAST_WEEK[-2:]) + today, truth=truth)
+    return Case("nulls" if truth else "remarks", world.days(LAST_DAYS[-2:]) + today, truth=truth)
 
 
 def column_renamed(world):
@@ -201,7 +201,7 @@ def column_removed(world):
 
 def column_added_or_retyped(world):
     if world.random.random() < 0.5:
-        rows = world.days(LAST_WEEK[-2:]) + [row | {"coupon": "none"} for row in world.day(TODAY)]
+        rows = world.days(LAST_DAYS[-2:]) + [row | {"coupon": "none"} for row in world.day(TODAY)]
         return Case("remarks", rows, truth={"text": "added coupon"})
     case = _altered(world, "id", "id", lambda value: f"A{value}")
     return Case("remarks", case.rows, truth={"text": "retyped id"})
@@ -216,8 +216,8 @@ def everything_rose(world):
 
 
 def _drifted(world, change) -> Case:
-    days = [world.day(day) for day in [*LAST_WEEK, TODAY]]
-    since = world.random.choice([0, 5, 7])
+    days = [world.day(day) for day in [*LAST_DAYS, TODAY]]
+    since = world.random.choice([0, 3, 5])
     ours = [row for n, rows in enumerate(days) for row in (change(rows) if n >= since else rows)]
     ledger, counted = world.random.choice(["rows", "dated", "totals"]), len(ours) != sum(map(len, days))
     return _reconciled(
@@ -238,7 +238,7 @@ def nulls_scattered(world):
     rows, column = world.day(TODAY), world.random.choice(list(SEGMENTS))
     for row in world.some(rows, 0.015, 0.3):
         row[column] = None
-    return Case("nulls", world.days(LAST_WEEK[-3:]) + rows)
+    return Case("nulls", world.days(LAST_DAYS[-3:]) + rows)
 
 
 def column_replaced_by_another(world):

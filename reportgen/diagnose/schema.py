@@ -10,7 +10,7 @@ from reportgen.checks.nulls import HISTORY_DAYS
 from reportgen.checks.subject import Period, Subject
 from reportgen.diagnose import columns_on
 from reportgen.diagnose.causes import budget
-from reportgen.diagnose.likeness import likeness
+from reportgen.diagnose.likeness import Profile, likeness
 from reportgen.errors import CannotCheck
 from reportgen.measure.columns import types
 from reportgen.model import Cause, Check
@@ -25,6 +25,16 @@ class Rename(NamedTuple):
     old: str
     new: str
     why: str
+
+
+class Unmatched(NamedTuple):
+    """A column that only one of the two days has."""
+
+    name: str
+    type: str
+    after: str | None  # the nearest column before it that both days have
+    profile: Profile
+    sampled: bool
 
 
 class Changes(NamedTuple):
@@ -65,36 +75,50 @@ def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause]:
 
 
 def changes(subject: Subject, earlier: date, day: date, before: Mapping[str, str]) -> Changes:
-    now = types(subject.probe, day)
-    was, present = {fold(name): kind for name, kind in before.items()}, subject.probe.columns(day)
-    gone, new = [name for name in before if fold(name) not in present], [name for name in now if fold(name) not in was]
-    retyped = [
-        f"{name} (from {was[fold(name)].lower()} to {kind.lower()})"
-        for name, kind in now.items()
-        if was.get(fold(name), kind) != kind and WRITTEN not in (kind, was[fold(name)])
-    ]
-    renamed: list[Rename] = []
-    if gone and new and max(len(gone), len(new)) <= MOST_PAIRED:
-        samples = _sample(subject, earlier, gone), _sample(subject, day, new)
-        pairs = []
-        for old, name in itertools.product(gone, new):
-            same_place = _neighbour(list(before), old, now) == _neighbour(list(now), name, before)
-            score, why = likeness(old, name, samples[0].get(old, []), samples[1].get(name, []), same_place)
-            if not why and same_place and old not in samples[0] and before[old] == now[name] != WRITTEN:
-                why = "it stands in the same place, with the same type"
-            pairs += [(score, Rename(old, name, why))] if why else []
-        for _, rename in sorted(pairs, key=lambda pair: -pair[0]):
-            if rename.old in gone and rename.new in new:
-                renamed.append(rename)
-                gone.remove(rename.old)
-                new.remove(rename.new)
-    return Changes(new, gone, retyped, sorted(renamed, key=lambda rename: list(before).index(rename.old)))
+    known: dict[date, Changes] = subject.past.memo(("columns changed since", earlier))  # each absent column asks
+    if day not in known:
+        now, present = types(subject.probe, day), subject.probe.columns(day)
+        was = {fold(name): kind for name, kind in before.items()}
+        gone, new = [name for name in before if fold(name) not in present], [n for n in now if fold(n) not in was]
+        retyped = [
+            f"{name} (from {was[fold(name)].lower()} to {kind.lower()})"
+            for name, kind in now.items()
+            if was.get(fold(name), kind) != kind and WRITTEN not in (kind, was[fold(name)])
+        ]
+        renamed = []
+        if gone and new and max(len(gone), len(new)) <= MOST_PAIRED:
+            renamed = _paired(_unmatched(subject, earlier, before, gone), _unmatched(subject, day, now, new))
+        known[day] = Changes(
+            [name for name in new if name not in {rename.new for rename in renamed}],
+            [name for name in gone if name not in {rename.old for rename in renamed}],
+            retyped,
+            sorted(renamed, key=lambda rename: gone.index(rename.old)),
+        )
+    return known[day]
 
 
-def _neighbour(names: Sequence[str], name: str, other: Mapping[str, str]) -> str | None:
-    """The nearest column before it that both days have."""
-    shared = set(map(fold, other))
-    return next((fold(each) for each in reversed(names[: names.index(name)]) if fold(each) in shared), None)
+def _unmatched(subject: Subject, day: date, columns: Mapping[str, str], names: Sequence[str]) -> list[Unmatched]:
+    samples, found, after = _sample(subject, day, names), [], None
+    for name, kind in columns.items():
+        if name in names:
+            found.append(Unmatched(name, kind, after, Profile(name, samples.get(name, [])), name in samples))
+        else:
+            after = fold(name)
+    return found
+
+
+def _paired(gone: Sequence[Unmatched], new: Sequence[Unmatched]) -> list[Rename]:
+    """The likeliest pairs first, and no column twice."""
+    pairs, chosen = [], list[Rename]()
+    for old, other in itertools.product(gone, new):
+        score, why = likeness(old.profile, other.profile, old.after == other.after)
+        if not why and not old.sampled and old.after == other.after and old.type == other.type != WRITTEN:
+            why = "it stands in the same place, with the same type"
+        pairs += [(score, Rename(old.name, other.name, why))] if why else []
+    for _, rename in sorted(pairs, key=lambda pair: -pair[0]):
+        if not any(rename.old == taken.old or rename.new == taken.new for taken in chosen):
+            chosen.append(rename)
+    return chosen
 
 
 def _sample(subject: Subject, day: date, names: Sequence[str]) -> dict[str, list[str]]:

@@ -81,11 +81,11 @@ def _is_spread(probe: Probe, column: str, day: date) -> bool:
     def take(days: list[date]) -> dict[date, bool]:
         rows = probe.rows(days)
         clock = rows.clock(column)
+        ((first, last),) = rows.query(f"SELECT epoch_us(min({clock.sql})), epoch_us(max({clock.sql})) FROM day_rows")
+        if clock.kind == "date" or first is None or last - first < 3600 * 10**6:
+            return {day: False}
         near = f"{clock.sql} >= {clock.start_of(day - DAY)} AND {clock.sql} < {clock.start_of(day + 2 * DAY)}"
-        ((first, last, inside),) = rows.query(
-            f"SELECT epoch_us(min({clock.sql})), epoch_us(max({clock.sql})), {count_where(near)} FROM day_rows"
-        )
-        return {day: clock.kind != "date" and inside * 10 >= probe.row_count(day) * 9 and last - first >= 3600 * 10**6}
+        return {day: rows.query(f"SELECT {count_where(near)} FROM day_rows")[0][0] * 10 >= probe.row_count(day) * 9}
 
     try:
         return probe.by_day(f"{column} is spread", [day], take).get(day, False)

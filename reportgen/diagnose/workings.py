@@ -5,6 +5,8 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from reportgen.checks import groups, nulls
 from reportgen.checks.baseline import Volumes
 from reportgen.checks.coverage import DAYS
@@ -105,23 +107,22 @@ class Workings:
     def _rule(self) -> Iterator[Piece]:
         from reportgen.checks import rules
 
-        if (rule := self.check.rule) and (found := rules.bad_rows(self.subject, self.period, rule.name)):
+        name = self.check.rule and self.check.rule.name
+        if name and (found := rules.bad_rows(self.subject, self.period, name)):
+            rule = self.subject.pipeline.rules[name]
+            quotes = any(map(self.subject.is_sensitive, [*rule.fields, *(rule.grain.key if rule.grain else ())]))
             for piece in self._bad_rows("The rows that break the rule", *found):
                 # A rule's test may quote the values that it found.
-                if isinstance(piece, Query) and rules.reads_sensitive(self.subject, rule.name):
-                    yield Query(
-                        label=piece.label, engine=piece.engine, sql=None, note="It could show sensitive values."
-                    )
-                else:
-                    yield piece
+                withheld = quotes and isinstance(piece, Query)
+                yield replace(piece, sql=None, note="It could show sensitive values.") if withheld else piece
 
     def _reconciliation(self) -> Iterator[Piece]:
         sides = Sides(self.subject, self.period)
         limits, both = sides.settings, (sides.our_side, sides.their_side)
-        yield self._total("Our figure", sides, sides.our_side, self.subject.pipeline.source.connection)
+        yield self._total("Our figure", sides, sides.our_side)
         if not sides.ledger.row_count(sides.day):
             return
-        yield self._total("The system of record's figure", sides, sides.their_side, limits.against.source.connection)
+        yield self._total("The system of record's figure", sides, sides.their_side)
         if limits.by and self.most is not None:
             off = groups.compare(self.subject, *both, sides.day, sides.cut, limits.tolerance).off
             hide = groups.hides_amounts(self.subject, *both)
@@ -148,14 +149,14 @@ class Workings:
                 note=f"Too many differ to fetch: these are about {share} of them." if differences.share < 1 else "",
             )
 
-    def _total(self, label: str, sides: Sides, side: Side, connection: str | None) -> Query:
+    def _total(self, label: str, sides: Sides, side: Side) -> Query:
         rows = side.probe.rows([sides.day], sides.cut)
         hidden = groups.hidden_parts(self.subject, sides.our_side.by, sides.their_side.by)
         by = [(rows.value(name), name, hide) for name, hide in zip(side.by, hidden, strict=True)]
         names = "".join(f"{literal(HIDDEN) if hide else value} AS {identifier(name)}, " for value, name, hide in by)
         grouping = f" GROUP BY {', '.join(value for value, _, _ in by)} ORDER BY 1" if by else ""
         sql = f"SELECT {names}{side.total(rows)} AS total FROM day_rows{grouping}"
-        return self.paster.query(label, rows.statement(sql), connection)
+        return self._query(label, rows, sql)
 
     def _bad_rows(self, label: str, rows: Rows, condition: str, order: str = "") -> Iterator[Piece]:
         columns, chosen = list(types(self.probe, self.day)), f"FROM day_rows\nWHERE {condition}"
@@ -177,7 +178,7 @@ class Workings:
         return sorted(day for day in set(days) if self.probe.row_count(day))
 
     def _query(self, label: str, rows: Rows, sql: str) -> Query:
-        return self.paster.query(label, rows.statement(sql), self.subject.pipeline.source.connection)
+        return self.paster.query(label, rows.statement(sql), rows.engine)
 
 
 def _by_day(rows: Rows, figures: str) -> str:

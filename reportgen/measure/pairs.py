@@ -58,17 +58,16 @@ class Pairing(NamedTuple):
 
 
 def _part(rows: Rows, name: str, reading: Reading) -> str:
-    """Empty for NULL, which a CSV file cannot tell from empty text."""
+    """Empty for a missing value, however each source spells that."""
     written = f"CAST({rows.value(name)} AS VARCHAR)"
-    if reading == "text" or (reading == "number" and all(column.is_integer for column in rows.variants(name))):
+    if reading == "number" and all(column.is_integer for column in rows.variants(name)):
         return f"coalesce({written}, '')"
-    if reading == "folded":
-        return f"coalesce(lower({written}), '')"
+    written = f"CASE WHEN {rows.missing(name)} THEN '' ELSE trim({written}) END"
     if reading == "number":
-        read = plain_number(rows.number(name))
-    else:
-        read = f"'@' || CAST(epoch_us({rows.clock(name).as_aware().sql}) AS VARCHAR)"
-    return f"coalesce({read}, CASE WHEN {rows.missing(name)} THEN '' ELSE {written} END)"
+        return f"coalesce({plain_number(rows.number(name))}, {written})"
+    if reading == "time":
+        return f"coalesce('@' || CAST(epoch_us({rows.clock(name).as_aware().sql}) AS VARCHAR), {written})"
+    return f"lower({written})" if reading == "folded" else written
 
 
 def _readable(part: str, reading: Reading, zone: tzinfo | None) -> str:

@@ -152,3 +152,12 @@ def test_a_mistake_is_named(desk, arguments, message):
 def test_a_source_that_cannot_be_read_exits_3(desk):
     found = explain(desk.config({"orders": {"source": "gone.csv"}}), exit=3)
     assert {each["check"]["outcome"] for each in found.values()} == {"error"}
+
+
+def test_a_rule_shows_its_bad_rows_and_keeps_sensitive_values_out_of_its_sql(desk):
+    rules = {"kinds": {"column": "kind", "one_of": [f"kind{n}" for n in range(6)]}}
+    rules["spread"] = {"column": "shop", "max_share": "50%"}
+    found = explain(desk.one(orders(shop="secret-shop"), rules=rules, sensitive=["shop"]))
+    assert found["rules.kinds"]["failing"][0]["total"] == len(pasted(found["rules.kinds"]["queries"][0])) == 14
+    assert (found["rules.spread"]["failing"][0]["total"], found["rules.spread"]["queries"][0]["sql"]) == (100, None)
+    assert "secret-" not in desk.out

@@ -159,3 +159,11 @@ def test_sensitive_keys_groups_and_amounts_show_nowhere(desk):
     written = everything_written(desk)
     assert "secret-" not in written
     assert "242.42" not in written
+
+
+def test_padding_and_spellings_of_nothing_make_no_new_group(desk):
+    ours, theirs = (
+        orders(shop=lambda n: "" if n < 5 else ...),
+        orders(shop=lambda n: "NULL" if n < 5 else f" shop{n % 10} "),
+    )
+    assert reconciled(desk, ours, theirs, by=["shop"]).run().outcome("reconciliation") == "pass"
