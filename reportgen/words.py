@@ -70,6 +70,11 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def heading(kind: str) -> str:
+    """A kind of check, to start a sentence or head a column."""
+    return kind if kind == "dbt" else kind.capitalize()
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A hint to end an error with: the known name that is most like `name`."""
     import difflib

@@ -55,6 +55,7 @@ class Renderer:
         self._html.filters |= {
             "number": words.number,
             "counted": words.count,
+            "heading": words.heading,
             "listed": words.listed,
             "sentence": words.sentence,
             "anchor": anchor,
