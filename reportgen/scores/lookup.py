@@ -3,7 +3,7 @@
 import datetime as dt
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from reportgen.cards import Card, Measure
@@ -70,6 +70,7 @@ class Sheet:
     project: Project
     run: scores.Run
     before: scores.Run
+    _by_column: dict[int, dict[str, list[Measure]]] = field(default_factory=dict)  # by each record's identity
 
     def reading(self, scope: Scope) -> Reading:
         members, earlier = _members(self.run, scope), _members(self.before, scope)
@@ -93,7 +94,7 @@ class Sheet:
         return [self.reading(Scope(table=each.card.name)) for each in _members(self.run, scope)]
 
     def columns(self, table: str) -> list[Reading]:
-        return [self.reading(Scope(None, table, name)) for name in _column_names(self.run[table])]
+        return [self.reading(Scope(None, table, name)) for name in self._column_names(table)]
 
     def _card(self, members: list[scores.Recorded], scope: Scope) -> Card | None:
         settings = self.project.config.quality_scoring
@@ -104,7 +105,7 @@ class Sheet:
         (recorded,) = members
         if scope.column is None:
             return recorded.card
-        own = [each for each in _column_measures(recorded) if _folded(each.column) == _folded(scope.column)]
+        own = self._columns(recorded).get(_folded(scope.column))
         if not own:
             return None
         issues = sum(m.outcome == Outcome.STOP for m in own), sum(m.outcome == Outcome.WARN for m in own)
@@ -122,8 +123,19 @@ class Sheet:
                 f"{scope.table} is in the domain {quoted(self.run[scope.table].domain)}, not {quoted(scope.schema)}"
             )
         else:
-            noun, name, known = "column", scope.column or "", _column_names(self.run[scope.table])
+            noun, name, known = "column", scope.column or "", self._column_names(scope.table)
         return NoScores(f"there is no score for the {noun} {quoted(name)}{nearest(name, known)}")
+
+    def _columns(self, recorded: scores.Recorded) -> dict[str, list[Measure]]:
+        if id(recorded) not in self._by_column:
+            grouped = self._by_column[id(recorded)] = {}
+            for measure in (*map(measures.filled, recorded.filled), *recorded.measures):
+                if measure.column:
+                    grouped.setdefault(_folded(measure.column), []).append(measure)
+        return self._by_column[id(recorded)]
+
+    def _column_names(self, table: str) -> list[str]:
+        return [own[0].column or "" for own in self._columns(self.run[table]).values()]
 
     def _start(self, day: dt.date) -> dt.datetime:
         return dt.datetime.combine(day, dt.time(), self.project.zone)
@@ -151,13 +163,5 @@ def _members(run: scores.Run, scope: Scope) -> list[scores.Recorded]:
     return [each for each in named if scope.schema in (None, each.domain)]
 
 
-def _column_measures(recorded: scores.Recorded) -> list[Measure]:
-    return [*map(measures.filled, recorded.filled), *(each for each in recorded.measures if each.column)]
-
-
-def _column_names(recorded: scores.Recorded) -> list[str]:
-    return list({_folded(each.column): each.column or "" for each in _column_measures(recorded)}.values())
-
-
-def _folded(column: str | None) -> str:
-    return (column or "").strip().casefold()
+def _folded(column: str) -> str:
+    return column.strip().casefold()

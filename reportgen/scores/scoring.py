@@ -87,8 +87,8 @@ def _told(system: Card, tables: Sequence[Card], settings: Scoring) -> str:
         else f" because of {'its worst pipeline' if len(tables) > 1 else 'the verdict'}. "
     )
     text += f"Weakest measure: {blend.weakest_in_words(system.weakest, with_table=len(tables) > 1)}. "
-    text += f"{blend.shown(system.assessed_weight)} of the weight was assessed"
+    text += f"Weight assessed: {blend.shown(system.assessed_weight)}"
     absent = [dimension for dimension, part in system.components.items() if part is None]
-    text += f", and none of {listed(absent, joiner='or')}." if absent else "."
+    text += f" (not {listed(absent, joiner='or')})." if absent else "."
     unscored = sum(card.score is None for card in tables)
     return f"{text} {count(unscored, 'pipeline has', 'pipelines have')} no score." if unscored else text

@@ -44,6 +44,15 @@ class Memory(msgspec.Struct, kw_only=True):
     def forget(self, day: dt.date) -> None:
         del self.reports[day]
         self._mark(day, {})
+        if self.latest and self.latest.date == day:
+            self.latest, self.pipelines = None, {}
+
+    def absorb(self, other: "Memory") -> None:
+        """Takes the other's word for each day that it knows. Its latest must be no later than this one's."""
+        self.reports |= other.reports
+        for back in range(CALENDAR_DAYS):
+            if other.latest and (day := other.latest.date - dt.timedelta(back)) in other.reports:
+                self._mark(day, {name: row[-1 - back] for name, row in other.pipelines.items()})
 
     def _mark(self, day: dt.date, marks: Mapping[str, str]) -> None:
         place = CALENDAR_DAYS - 1 - (self.latest.date - day).days if self.latest else -1
@@ -53,19 +62,29 @@ class Memory(msgspec.Struct, kw_only=True):
             self.pipelines = {name: row for name, row in rows.items() if row.strip(ABSENT)}
 
 
-def schema_of(path: Path) -> str:
-    """Empty if the file is missing, or is not JSON that names one."""
+def content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def schema_of(text: bytes) -> str:
+    """Empty unless it is JSON that names one."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=_Versioned).schema
-    except (FileNotFoundError, ValueError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(text, type=_Versioned).schema
+    except (ValueError, RecursionError, msgspec.DecodeError):
         return ""
 
 
-def read(out: Path) -> Memory | None:
-    """None if it is missing, damaged or in another format."""
+def is_newer(text: bytes) -> bool:
+    return (schema := schema_of(text)) != SCHEMA and schema.startswith("reportgen.calendar.")
+
+
+def decode(text: bytes) -> Memory | None:
+    """None if it is empty, damaged or in another format."""
     try:
-        return (
-            msgspec.json.decode((out / MEMORY).read_bytes(), type=Memory) if schema_of(out / MEMORY) == SCHEMA else None
-        )
+        return msgspec.json.decode(text, type=Memory) if schema_of(text) == SCHEMA else None
     except (ValueError, msgspec.DecodeError):
         return None
+
+
+def read(out: Path) -> Memory | None:
+    return decode(content(out / MEMORY))

@@ -28,18 +28,44 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 Files = Iterator[tuple[str, bytes]]
 
 
-def publish(report: Report, out: Path, renderer: pages.Renderer, *, partial: bool = False) -> list[Path]:
-    """Gives what it wrote. `partial` says that earlier days' folders are kept elsewhere, and not deleted."""
+def publish(report: Report, out: Path, renderer: pages.Renderer) -> None:
     with _alone(out):
         pages.write(report, out, renderer)
-        written = [out / str(report.date) / f"report.{suffix}" for suffix in FORMATS]
         known = memory.read(out)
         if known is None and (why := _hindrance(out)):
             logging.getLogger("reportgen").warning("No index or badges were written: %s.", why)
-            return written
-        files = dict(_files(report, out, renderer, known, partial))
-        _replace_all(out, files)
-    return written + [out / name for name in files]
+            return
+        site = known or Memory()
+        before = site.latest
+        days = {day for day in _dated_folders(out) if _stands(day, report)}
+        _keep_only(site, days)
+        if site.latest is None:
+            _reread(site, out, days - {report.date})
+        site.add(report)
+        _replace_all(out, dict(_files(site, out, renderer, site.latest is not before)))
+
+
+def merged(out: Path, theirs: bytes, renderer: pages.Renderer) -> dict[str, bytes] | None:
+    """The site's own files for a copy elsewhere, whose memory is `theirs` and may know of days that `out` lacks.
+
+    None where there is nothing to merge, so that the files in `out` will do.
+    """
+    if memory.is_newer(theirs):
+        raise StateError(f"its {MEMORY} is from a newer reportgen")
+    ours, site = memory.read(out), memory.decode(theirs)
+    if not (ours and ours.latest and site):
+        return None
+    report = pages.read(out, ours.latest.date)
+    _keep_only(site, {day for day in site.reports if _stands(day, report)})
+    before = site.latest
+    site.add(report)
+    site.absorb(ours)
+    return dict(_files(site, out, renderer, site.latest is not before))
+
+
+def is_own_file(name: str) -> bool:
+    """Whether a path is one of those that are made from the memory."""
+    return name in TOP_FILES or name.startswith("status/")
 
 
 def _replace_all(out: Path, files: dict[str, bytes]) -> None:
@@ -74,29 +100,27 @@ def _alone(out: Path) -> Iterator[None]:
 
 def _hindrance(out: Path) -> str | None:
     """Why a folder with no usable memory must be left alone, such as someone's own index.html."""
-    schema = memory.schema_of(out / MEMORY)
-    if schema != memory.SCHEMA and schema.startswith("reportgen.calendar."):
+    if memory.is_newer(memory.content(out / MEMORY)):
         return f"{out / MEMORY} is from a newer reportgen"
-    if memory.schema_of(out / "status.json").startswith("reportgen.status."):
+    if memory.schema_of(memory.content(out / "status.json")).startswith("reportgen.status."):
         return None
     return next((f"{out / name} is not reportgen's" for name in TOP_FILES if (out / name).exists()), None)
 
 
-def _files(report: Report, out: Path, renderer: pages.Renderer, known: Memory | None, partial: bool) -> Files:
-    site = known or Memory()
-    before = site.latest
-    days = _dated_folders(out) | (site.reports.keys() if partial else set())
-    if report.date == dt.datetime.now(report.as_of.tzinfo).date():
-        days = {day for day in days if day <= report.date}  # a mistyped year must not stay the latest
+def _stands(day: dt.date, report: Report) -> bool:
+    """A mistyped year must not stay the latest, so a run that is dated today outranks any that is dated later."""
+    return day <= report.date or report.date != dt.datetime.now(report.as_of.tzinfo).date()
+
+
+def _keep_only(site: Memory, days: set[dt.date]) -> None:
     for day in site.reports.keys() - days:
         site.forget(day)
-    if not before or before.date not in days:
-        site = Memory(reports=site.reports, stems=site.stems)
-        _reread(site, out, days - {report.date})
-    site.add(report)
+
+
+def _files(site: Memory, out: Path, renderer: pages.Renderer, new_latest: bool) -> Files:
     assert site.latest
     yield MEMORY, msgspec.json.encode(site)
-    if site.latest is not before:
+    if new_latest:
         yield from _latest_files(site.latest, site.stems, out)
     yield "index.html", index.render(site, renderer).encode(errors="replace")
 
