@@ -1,6 +1,7 @@
 """Turns a document into settings. msgspec validates each value; this walk finds every mistake, with its line."""
 
 import datetime as dt
+import math
 import re
 import types
 import typing
@@ -147,11 +148,14 @@ class _Decoder:
         if kind is dt.date and (parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ]00:00:00)?", text.strip())):
             text = f"{parts[1]}-{parts[2]:0>2}-{parts[3]:0>2}"
         try:
-            return msgspec.convert(text, kind, strict=False)
+            found = msgspec.convert(text, kind, strict=False)
         except msgspec.ValidationError as error:
             base = typing.get_args(kind)[0] if typing.get_origin(kind) is typing.Annotated else kind
             bound = "".join(re.findall(r" [<>]=? \S+", str(error)))
             raise ValueError(f"expected {_PLAIN_WORDS.get(base, 'some text')}{bound}, not {quoted(text)}") from None
+        if isinstance(found, float) and not math.isfinite(found):
+            raise ValueError(f"expected a number, not {quoted(text)}")
+        return found
 
     def _invalid(self, node: Node, what: str) -> _Invalid:
         self.document.complain(node.line, what)

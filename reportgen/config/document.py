@@ -3,6 +3,7 @@
 Text is what makes `no` a column name and `12:30` a time: the schema, not YAML, decides each value's type.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,9 @@ from reportgen.words import quoted
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32
 MAX_VALUES = 500_000  # with every alias written out
+MAX_MISTAKES = 200
+_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_PATH_HINT = "a backslash in double quotes starts an escape; use single quotes, or / in a path"
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -47,6 +51,8 @@ class Document:
 
     def complain(self, line: int, what: str) -> None:
         self.mistakes.add((line, what))
+        if len(self.mistakes) >= MAX_MISTAKES:  # finding the nearest name for each of thousands would take minutes
+            raise ConfigError([*self.problems, f"{self.name}: stopped after {MAX_MISTAKES} problems"])
 
     @property
     def problems(self) -> list[str]:
@@ -79,8 +85,12 @@ def read(path: Path) -> Document:
 def _syntax_error(document: Document, error: yaml.MarkedYAMLError, content: bytes) -> ConfigError:
     line = error.problem_mark.line if error.problem_mark else 0
     text = b"".join(content.splitlines()[line : line + 1])
+    if "nesting depth" in str(error.problem):  # the parser looks ahead, and can meet its own limit first
+        return document.refusal(line + 1, _TOO_DEEP)
     if b"\t" in text:
         hint = "; indent with spaces, not tabs"
+    elif b"\\" in text and "quoted scalar" in str(error.context):
+        hint = f"; {_PATH_HINT}"
     elif b"\xc2\xa0" in content:
         hint = "; the file holds no-break spaces, which YAML does not take for spaces"
     else:
@@ -113,7 +123,12 @@ class _Builder:
             self._count(node.size, depth + node.height, line)
             return Node(node.value, line, node.null, node.size, node.height)
         self._count(1, depth, line)
+        if (tag := getattr(event, "tag", None)) and tag != "tag:yaml.org,2002:str":
+            self.document.complain(line, "YAML tags are not read; quote text that starts with !")
         if isinstance(event, yaml.ScalarEvent):
+            if event.style == '"' and re.search(r"[\0\a\b\v\f\x1b]|\r(?!\n)", event.value):
+                self.document.complain(line, _PATH_HINT)
+                event.value = "?"
             node = Node(event.value, line, null=not event.style and event.value in ("", "~", "null"))
         else:
             children = []
@@ -129,7 +144,7 @@ class _Builder:
     def _count(self, values: int, depth: int, line: int) -> None:
         self.values += values
         if depth > MAX_DEPTH:
-            raise self.document.refusal(line, f"nested more than {MAX_DEPTH} levels deep")
+            raise self.document.refusal(line, _TOO_DEEP)
         if self.values > MAX_VALUES:
             raise self.document.refusal(line, f"more than {MAX_VALUES:,} values, with aliases written out")
 
@@ -140,8 +155,10 @@ class _Builder:
             if not isinstance(key.value, str):
                 self.document.complain(key.line, "a key must be text; quote a value that starts with { or [")
             elif key.value == "<<":
-                for base in value.items:
-                    merged = base.entries | merged
+                if not all(isinstance(base.value, dict) for base in value.items):
+                    self.document.complain(key.line, "`<<` takes a mapping, such as *anchor")
+                for name, entry in (item for base in value.items for item in base.entries.items()):
+                    merged.setdefault(name, entry)
             elif key.value in own:
                 self.document.complain(key.line, f"{quoted(key.value)} is repeated from line {own[key.value].line}")
             else:

@@ -78,9 +78,9 @@ def _masks(table: "DeltaTable") -> dict[str, bytes]:
     """For each file that has deleted rows, a byte for each row: 0 if it is deleted."""
     root = s3.folder(unquote(table.table_uri))
     return {
-        unquote(url.as_py()).removeprefix(root): bytes(mask.as_py())
+        unquote(batch["filepath"][row].as_py()).removeprefix(root): bytes(batch["selection_vector"][row].as_py())
         for batch in table.deletion_vectors()
-        for url, mask in zip(batch["filepath"], batch["selection_vector"], strict=True)
+        for row in range(batch.num_rows)
     }
 
 

@@ -29,7 +29,7 @@ class Downloads:
         """Parquet files that may lack everything but their footers."""
         if wanted := [part for part in parts if part.etag and part not in self._whole and part not in self._footers]:
             s3.side_by_side(self._fetch_footer, wanted)
-        return [str(self._whole.get(part) or self._footers.get(part, part.path)) for part in parts]
+        return [str(self._whole.get(part) or self._footers.get(part) or part.path) for part in parts]
 
     def make_room(self) -> None:
         while sum(part.size for part in self._whole) > MOST_KEPT:

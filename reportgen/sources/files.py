@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 
 from reportgen.config.source import Day, DayInFilename
@@ -10,9 +11,10 @@ from reportgen.sources import listing
 from reportgen.sources.cache import Tally
 from reportgen.sources.clock import Clock
 from reportgen.sources.formats.parquet import Parquet, RowGroup
-from reportgen.sources.layout import Part, unknown_column
+from reportgen.sources.layout import Column, Part, unknown_column
 from reportgen.sources.reader import Failures, FileReader, grouped
 from reportgen.sources.readings import Readings
+from reportgen.sources.spelling import dates
 from reportgen.sources.surveyor import as_text
 from reportgen.sources.table import Census, Table, count_bucket
 
@@ -158,7 +160,7 @@ class FileTable(Table):
     def _row_counts(self, parts: Sequence[Part]) -> dict[Part, int]:
         if parts and isinstance(format_ := self.reader.format(parts[0]), Parquet) and not self.reader.source.where:
             return format_.row_counts(parts)
-        named, found = self._named(parts), {}
+        named, found = self._named(parts), dict[Part, int]()
         for group in grouped(parts, lambda part: (self.reader.alike(part), named[part])):
             counts = f"SELECT _part, count(*) FROM {self._filtered(group, named[group[0]])} GROUP BY ALL"
             found |= {group[position]: rows for position, rows in self.reader.query(counts)}
@@ -171,9 +173,10 @@ class FileTable(Table):
         column = self.reader.column(parts[0], name)
         if column is None:
             raise unknown_column(name, (same[0].name.strip() for same in self.reader.columns(parts[0]).values()))
+        if column.is_text and len(parts) > 1:  # a single new file is surveyed anyway, for all its columns at once
+            parts = self._tally_if_iso(tallies, column)
         clocks = dict(zip(parts, self.readings.clocks(parts, name), strict=True))
-        format_ = self.reader.format(parts[0])
-        if isinstance(format_, Parquet) and column.is_time:
+        if column.is_time and isinstance(format_ := self.reader.format(parts[0]), Parquet):
             for part, row_groups in format_.row_groups(parts, column).items():
                 if self._tally_by_footer(part, row_groups, clocks[part], tallies[part]) or self._can_wait(part):
                     parts.remove(part)
@@ -187,6 +190,21 @@ class FileTable(Table):
                     SELECT _part, list_sort(list(DISTINCT left(coalesce({as_text(column)}, ''), 120)))[:3]
                     FROM {rows} WHERE {clock.unreadable} GROUP BY ALL"""):
                     tallies[group[position]].examples = examples
+
+    def _tally_if_iso(self, tallies: dict[Part, Tally], column: Column) -> list[Part]:
+        """Counts files whose days are all in one ISO form without first surveying them. Returns the others."""
+        parts, source, text = list(tallies), self.reader.source, as_text(column)
+        if source.where or source.date_format:
+            return parts
+        first = self.reader.query(f"SELECT {text} FROM {self.reader.relation(parts[:1])} LIMIT 1")
+        if not (first and (reading := dates.iso_reading(text, first[0][0] or ""))):
+            return parts
+        clock, counted = Clock(*reading, self.readings.zone, self.readings.business), [Tally() for _ in parts]
+        self._scan_days(counted, self._filtered(parts, ""), column.sql, clock)
+        for part, tally in zip(parts, counted, strict=True):
+            if not tally.undated:
+                tallies[part].days, tallies[part].timed = tally.days, tally.timed
+        return [part for part, tally in zip(parts, counted, strict=True) if tally.undated]
 
     def _tally_by_footer(self, part: Part, row_groups: list[RowGroup], clock: Clock, tally: Tally) -> bool:
         """False where the footer cannot count each day's rows. It may still tell the file's last day."""
@@ -204,7 +222,7 @@ class FileTable(Table):
         if clock.kind == "date":  # there are few distinct dates, so each is parsed once
             rows = f"(SELECT _part, {column}, count(*) AS _rows FROM {rows} GROUP BY ALL)"
         else:
-            rows = f"(SELECT *, 1 AS _rows FROM {rows})"
+            rows, clock = f"(SELECT _part, {clock.sql} AS _when, 1 AS _rows FROM {rows})", replace(clock, sql="_when")
         for position, newest, count in self.reader.query(
             f"SELECT _part, epoch_us(max({clock.sql})), sum(_rows) FROM {rows} GROUP BY _part, {clock.day_bucket}"
         ):

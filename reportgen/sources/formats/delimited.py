@@ -26,11 +26,13 @@ class Head(NamedTuple):
     header: int | None
 
     @property
-    def fit(self) -> tuple[bool, float, int]:
+    def fit(self) -> tuple[float, ...]:
+        """Decimal commas split rows evenly too, but then the true header is passed over, and figures stand in it."""
         if self.header is None:
-            return False, 0, 0
-        table = [row for row in self.rows[self.header :] if header.filled(row)]
-        return len(table[0]) > 1, round(sum(len(row) == len(table[0]) for row in table) / len(table), 1), len(table[0])
+            return ()
+        names, table = self.rows[self.header], [row for row in self.rows[self.header :] if header.filled(row)]
+        even = sum(len(row) == len(names) for row in table)
+        return len(names) > 1, even, -sum(map(str.isdigit, "".join(names))), even / len(table), len(names)
 
 
 class Delimited(Format):

@@ -41,7 +41,8 @@ class Workbook(Delimited):
         with copy.open("w", encoding="utf-8", newline="") as file:
             if start is not None:
                 names = [" ".join(name.splitlines()) for name in header.names(top[start:])]
-                csv.writer(file).writerows(filter(header.filled, itertools.chain([names], top[start + 1 :], rows)))
+                table = itertools.chain([names], top[start + 1 :], rows)
+                csv.writer(file).writerows(row for row in table if header.filled(row))
         return copy
 
     def _sheet(self, part: Part) -> calamine.CalamineSheet:
@@ -53,7 +54,7 @@ class Workbook(Delimited):
                     raise CannotCheck(f"it has no sheet {quoted(wanted)}{nearest(wanted, book.sheet_names)}")
             else:
                 names = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
-            sheets = [book.get_sheet_by_name(name) for name in names or book.sheet_names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names or book.sheet_names]
         except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise CannotCheck(f"it is not a readable workbook ({error})") from error
         tables = [sheet for sheet in sheets if sheet.width > 1] or [sheet for sheet in sheets if sheet.height]

@@ -17,6 +17,8 @@ _ISO_TYPES = {"date": "DATE", "naive": "TIMESTAMP", "aware": "TIMESTAMPTZ"}
 _OFFSET = r"Z|UTC|GMT|(?:UTC|GMT)?\s*[+-]\d\d?(?::?\d\d)?"
 _TIME = rf"(?i)(?:T|,?\s+(?:at\s+)?)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\p{{Zs}}*[ap]m)?)\s*({_OFFSET})?\s*$"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?"
+_IN_DIGITS = r"\d\d[-/.]\d\d[-/.]\d{4}"
+_QUICK = re.compile(r"0([-/.])0\1Y( 0:0(:0)?( [AP]M)?)?")
 _TIME_FORMATS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%n", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%n%p"]
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _WORD_STEPS = [
@@ -67,10 +69,24 @@ def _epoch_micros(text: str) -> str:
     return f"TRY_CAST(rpad(left(replace({text}, '.', ''), 16), 16, '0') AS BIGINT)"
 
 
+def _is_iso(text: str, kind: str) -> str:
+    quick = f"length({text}) = 10" if kind == "date" else f"length({text}) > 18 AND {text} LIKE '____-%'"
+    return f"{quick} AND regexp_full_match({text}, '{_ISO[kind]}')"
+
+
+def iso_reading(text: str, example: str) -> tuple[str, ClockKind] | None:
+    """If the example is in an ISO form: the value, or NULL for whatever is not in that same form."""
+    for kind in ("date", "naive", "aware"):
+        if re.fullmatch(_ISO[kind], example):
+            return f"CASE WHEN {_is_iso(text, kind)} THEN TRY_CAST({text} AS {_ISO_TYPES[kind]}) END", kind
+    return None
+
+
 def shape_sql(text: str, missing: str) -> str:
     """Sorts values cheaply into few groups: a class outright, or `?` and a shape whose example gets classified."""
-    iso = " ".join(f"WHEN regexp_full_match({text}, '{pattern}') THEN '{form}:'" for form, pattern in _ISO.items())
+    iso = " ".join(f"WHEN {_is_iso(text, form)} THEN '{form}:'" for form in _ISO)
     return rf"""CASE {iso} WHEN {missing} THEN NULL
+        WHEN regexp_full_match({text}, '{_IN_DIGITS} [012]\d:[0-5]\d(:[0-5]\d)?') THEN '?' || left({text}, 11)
         WHEN regexp_matches({text}, {_IS_ODD}) THEN '?odd' || regexp_replace({_usual(text)}, '{_CLOCK}', ':')
         WHEN regexp_matches({text}, '{_MIGHT_BE_A_DATE}')
             THEN '?' || regexp_replace({text}, '{_CLOCK}', ':')
@@ -108,7 +124,9 @@ def summarise(classes: dict[str, str], source: Source, layout: Layout) -> Survey
     elif ordered and "dmy" in orders and all(form.endswith("dotted") for form, _, _ in ordered):
         orders = ("dmy",)  # nowhere is 08.04.2026 written for the fourth of August
     complete = all(fits != "000" for _, fits, _ in found)
-    return Survey(forms, orders, ordered[-1][2] if ordered else None, complete)
+    shapes = (re.sub(r"\d\d?", "0", re.sub(r"\d{4}", "Y", example)).replace("PM", "AM") for *_, example in found)
+    shape = max(filter(_QUICK.fullmatch, shapes), default="")
+    return Survey(forms, orders, ordered[-1][2] if ordered else None, complete, shape)
 
 
 @cache
@@ -127,6 +145,8 @@ def reading(text: str, survey: Survey, order: str, stated: str | None, zone: str
         forms -= {"serial", "epoch", "midnight"}  # the stated format says what a run of digits means
     has_time = bool(forms & {"naive", "aware", "time", "offset", "serial", "epoch"})
     wall = _wall_time(text, forms, order, stated, has_time)
+    if survey.shape and not stated and order != "ymd":
+        wall = f"coalesce({_quickly(text, survey.shape, order)}, {wall})"
     if stated and "%z" in stated:
         return f"try_strptime(trim({text}), {literal(stated)})", "aware"
     if not forms & {"aware", "offset", "epoch"}:
@@ -139,6 +159,15 @@ def reading(text: str, survey: Survey, order: str, stated: str | None, zone: str
     in_utc = f"{offset} <> '' OR regexp_full_match({text}, '{_EPOCH}')"
     local = f"timezone({literal(zone)}, {wall})"
     return f"CASE WHEN {in_utc} THEN timezone('UTC', {wall} - {ahead}) ELSE {local} END", "aware"
+
+
+def _quickly(text: str, shape: str, order: str) -> str:
+    """The values that have this very shape, at a tenth of the cost of reading any shape."""
+    codes = iter([f"%{order[0]}", f"%{order[1]}", "%I" if "M" in shape else "%H", "%M", "%S"])
+    form = re.sub("0", lambda _: next(codes), shape.replace("Y", "%Y").replace("AM", "%p"))
+    pattern = shape.replace(".", r"\.").replace(":0", r":\d\d").replace("0", r"\d\d?").replace("Y", r"\d{4}")
+    pattern = pattern.replace("AM", "[AP]M")
+    return f"CASE WHEN regexp_full_match({text}, '{pattern}') THEN try_strptime({text}, '{form}') END"
 
 
 def _wall_time(text: str, forms: set[str], order: str, stated: str | None, has_time: bool) -> str:

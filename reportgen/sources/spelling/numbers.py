@@ -36,6 +36,7 @@ def shape_sql(text: str, missing: str) -> str:
     """Sorts values cheaply into few groups: a class outright, or `?` and a shape whose example gets classified."""
     return rf"""CASE WHEN regexp_full_match({text}, '-?(0|[1-9]\d*)\.(\d\d?|\d{{4,}})') THEN 'plain:10'
         WHEN regexp_full_match({text}, '-?(0|[1-9]\d*)') THEN 'whole:11'
+        WHEN regexp_full_match({text}, '-?(0|[1-9]\d*),\d\d?') THEN 'marked:01'
         WHEN {missing} THEN NULL
         WHEN regexp_full_match({text}, '\D{{0,16}}\d[\d\W]*{_EXPONENT}\D{{0,8}}|\D{{0,24}}-\D{{0,8}}')
             THEN '?' || regexp_replace({text}, '[2-9]', '1', 'g')
@@ -69,9 +70,11 @@ def reading(text: str, survey: Survey, mark: str) -> str:
     """An exact decimal, or NULL for what is not a number."""
     if set(survey.forms) <= {"whole", "padded", *(["plain"] if mark == "." else [])}:
         return f"TRY_CAST({text} AS {EXACT})"
-    bare = _bare(text)
-    digits = f"replace({bare}, ',', '')" if mark == "." else f"replace(replace({bare}, '.', ''), ',', '.')"
-    return f"CASE WHEN regexp_full_match({bare}, {literal(_FITS[mark])}) THEN TRY_CAST({digits} AS {EXACT}) END"
+    attempts = []
+    for bare in (text, _bare(text)):  # most values have no decoration, and taking it off is slow
+        digits = f"replace({bare}, ',', '')" if mark == "." else f"replace(replace({bare}, '.', ''), ',', '.')"
+        attempts.append(f"WHEN regexp_full_match({bare}, {literal(_FITS[mark])}) THEN TRY_CAST({digits} AS {EXACT})")
+    return f"CASE {' '.join(attempts)} END"
 
 
 def doubt(survey: Survey) -> str:

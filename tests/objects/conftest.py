@@ -1,0 +1,3 @@
+from storage_support import bucket
+
+__all__ = ["bucket"]
