@@ -132,7 +132,7 @@ def _logged(location: str, root: str, day: Day, part_named: Callable[[str], Part
     parts = []
     for name, keys, names, kept in delta.entries(location):
         if not (part := part_named(root + name)):
-            raise CannotCheck(f"{root}{name} is in the Delta table's log, but is gone")
+            raise CannotCheck(f"{root}{name} cannot be read: it is in the Delta table's log, but is gone")
         part.format, part.keys, part.names, part.kept, part.logged = "parquet", keys, names, kept, True
         part.named_day = named_day(name.rpartition("/")[0], keys, day)
         part.fingerprint += f"|{digest(keys, names, kept and hashlib.blake2b(kept).digest())}"

@@ -125,7 +125,7 @@ def test_what_cannot_be_read_rightly_is_refused(desk):
 def test_a_damaged_table_is_unverified(desk):
     write(desk, [1])
     next(desk.root.glob("lake/**/*.parquet")).unlink()
-    assert "is in the Delta table's log, but is gone" in read(desk, None, "lake")
+    assert ".parquet cannot be read" in read(desk, None, "lake")
     desk.write(f"lake/_delta_log/{1:020}.json", '{"add": ')
     assert "log cannot be read" in read(desk, None, "lake")
 
@@ -140,7 +140,7 @@ def test_an_emptied_table_is_stale_and_unreliable(desk):
 def test_a_table_on_s3(desk, bucket):
     write(desk, [50], mode="overwrite")
     write(desk, [7], day=ago(100), mode="overwrite")
-    for n in range(1, 8):
+    for n in range(1, 30):
         write(desk, [n], day=ago(n))
     write(desk, [1, 2, 4])
     delete_by_vector(desk, 1)

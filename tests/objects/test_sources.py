@@ -17,7 +17,7 @@ ROWS = f"day,amount\n{TODAY},1.5\n"
 def bulky(desk, name, day, dated=True, days=1):
     """A Parquet file that is many times the size of its footer."""
     column = f"DATE '{day}' - (n % {days})::INT AS day," if dated else ""
-    return desk.parquet(name, f"SELECT {column} n AS id, md5(n || '{day}') AS code FROM range(9000) AS t(n)")
+    return desk.parquet(name, f"SELECT {column} n AS id, md5(n || '{day}') AS code FROM range(3000) AS t(n)")
 
 
 def fetched(bucket):
@@ -49,14 +49,14 @@ def test_one_object_with_an_awkward_name(desk, bucket):
 
 
 def test_hive_partitions_cost_a_footer_within_the_window_and_nothing_before_it(desk, bucket):
-    for n in (*range(15), 100, 400):
+    for n in (*range(30), 100, 400):
         bulky(desk, f"data/day={ago(n)}/0.parquet", ago(n), dated=False)
     bucket.upload(desk.root, "data")
     desk.config({"orders": {"source": f"{bucket.url}/data", "day": "day", "may_repeat": True}}).run()
-    assert (desk.verdict(), desk.check("volume")["baseline"]) == (("clean", "reliable"), 9000)
+    assert (desk.verdict(), desk.check("volume")["baseline"]) == (("clean", "reliable"), 3000)
     whole, footers = fetched(bucket)
     assert whole == {f"data/day={TODAY}/0.parquet"}
-    assert footers == {f"data/day={ago(n)}/0.parquet" for n in range(1, 15)}
+    assert footers == {f"data/day={ago(n)}/0.parquet" for n in range(1, 30)}
 
     desk.run()
     assert bucket.exchanges("GET") == []
@@ -67,13 +67,13 @@ def test_hive_partitions_cost_a_footer_within_the_window_and_nothing_before_it(d
 
 
 def test_files_with_no_day_in_their_names_are_placed_by_their_footers(desk, bucket):
-    for n in range(8):
+    for n in range(30):
         bulky(desk, f"data/part-{n}.parquet", ago(n))
     bulky(desk, "data/archive.parquet", ago(200), days=30)
     bucket.upload(desk.root, "data")
     desk.config({"orders": {"source": f"{bucket.url}/data/*.parquet", "day": "day"}}).run()
     whole, footers = fetched(bucket)
-    assert (whole, len(footers)) == ({"data/part-0.parquet"}, 8)
+    assert (whole, len(footers)) == ({"data/part-0.parquet"}, 30)
 
 
 def test_a_long_footer_takes_a_second_request(desk, bucket):
@@ -84,10 +84,10 @@ def test_a_long_footer_takes_a_second_request(desk, bucket):
 
 
 def test_csv_days_before_the_window_are_not_fetched(desk, bucket):
-    for n in (0, 1, 100):
+    for n in (*range(30), 100):
         bucket.put(f"data/{ago(n)}.csv", f"id\n{n:03}\n")
     report(desk.config({"orders": {"source": f"{bucket.url}/data", "day": {"filename": "%Y-%m-%d"}}}))
-    assert sorted(each.key for each in bucket.exchanges("GET")) == [f"data/{ago(n)}.csv" for n in (1, 0)]
+    assert sorted(each.key for each in bucket.exchanges("GET")) == [f"data/{ago(n)}.csv" for n in range(29, -1, -1)]
 
 
 def test_a_restated_object_is_read_again(desk, bucket):
