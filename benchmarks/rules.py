@@ -24,7 +24,8 @@ DAY = "2026-08-04"
 TABLE = f"""SELECT
     range - (range % 50021 = 1)::INT AS id,
     (hash(range) % 50010)::BIGINT AS customer_id,
-    CASE WHEN range % 997 > 0 THEN 'user' || hash(range) % 200000 || if(range % 1009 > 0, '@', '') || 'shop.example' END AS email,
+    CASE WHEN range % 997 > 0
+        THEN 'user' || hash(range) % 200000 || if(range % 1009 > 0, '@', '') || 'shop.example' END AS email,
     ['new', 'paid', 'sent', 'done', 'lost'][1 + range % 4 + (range % 4003 = 3)::INT] AS status,
     ['AU', 'NZ', 'GB', 'US', 'DE', 'FR'][1 + range % 6] AS country,
     'SKU-' || lpad((range * 7 % 9000)::VARCHAR, 5, '0') AS sku,

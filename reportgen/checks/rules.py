@@ -29,6 +29,8 @@ def grade(tally: Tally, rule: Rule) -> Outcome:
 def metrics(subject: Subject, period: Period) -> list[Metric[object]]:
     found: list[Metric[object]] = []
     for test in _tests(subject, period):
+        if test.reads and (subject.probe.table or subject.probe.batch):
+            test.table.readings.surveyor.expected.append((test.column, test.reads))
         with suppress(CannotCheck):  # `judge` will meet it again
             found += [test.metric()] if test.shares_scan else []
     return found
@@ -110,8 +112,7 @@ def _judged(test: Test, tally: Tally, check: Check, conformity: Conformity) -> C
     if tally.bad and test.period.at_gate and rule.last_resort == "quarantine":
         outcome = Outcome.STOP
         summary.append("They are still in the batch: the gate quarantines only from a file that it publishes")
-    examples = [quoted(example.replace(PARTS, ", ")) for example in tally.examples]
-    facts = [Fact("Such as", listed(examples))] if examples else []
+    facts = [Fact("Such as", quoted(tally.example.replace(PARTS, ", ")))] if tally.example else []
     rows = test.subject.probe.row_count(test.period.day)
     if not rule.grain and test.period.row_cut is None and tally.of < rows:
         facts.append(Fact("Not covered", count(rows - tally.of, "row")))

@@ -15,6 +15,8 @@ from reportgen.model import Fact
 from reportgen.sources.cache import digest
 from reportgen.sources.rows import Rows
 from reportgen.sources.sql import count_where, literal
+from reportgen.sources.surveyor import Use
+from reportgen.sources.table import Table
 from reportgen.words import count, listed
 
 MOST_LISTED = 20_000  # values written into one query for a server
@@ -40,7 +42,7 @@ class Tally(NamedTuple):
 
     bad: int
     of: int
-    examples: tuple[str, ...] = ()
+    example: str | None = None
     facts: tuple[Fact, ...] = ()
     doubt: str = ""  # worth a look, even if nothing fails
     excused: bool = False  # beyond the limit, but no more than chance explains
@@ -71,6 +73,11 @@ class Test:
         """Whatever can change the result, other than the rule and the day's rows."""
         return None
 
+    @property
+    def reads(self) -> Use | None:
+        """How it will read its column, so that one pass over a text file can learn every column's spelling."""
+        return None
+
     def marks(self, rows: Rows) -> Marks:
         marks = self.define(rows)
         return Marks(*(f"({self.applies(rows)} AND {mark})" for mark in marks)) if self.rule.where else marks
@@ -93,16 +100,23 @@ class Test:
         return self.subject.probe.value(self.metric(), self.period.day, self.period.row_cut)
 
     def aggregates(self, rows: Rows) -> list[str]:
-        """The bad, the covered, and two examples."""
+        """The bad, the covered, and an example."""
         covered, bad = self.marks(rows)
         shown = "''" if self.hidden or not self.column else f"coalesce({joined(rows, self.rule.column)}, '')"
         # DuckDB works out a repeated function call once, which it would not do for a bare CASE.
         example = f"substr(CASE WHEN {bad} THEN {shown} END, 1, 121)"
         failing = self.size(rows, bad) if self.rule.grain else f"count({example})"
-        return [failing, self.size(rows, covered), f"min({example})", f"max({example})"]
+        return [failing, self.size(rows, covered), f"min({example})"]
 
     def rows(self) -> Rows:
         return self.subject.probe.rows([self.period.day], self.period.row_cut)
+
+    @property
+    def table(self) -> Table:
+        probe = self.subject.probe
+        table = probe.batch[1] if probe.batch else probe.table
+        assert table
+        return table
 
     def applies(self, rows: Rows) -> str:
         return f"coalesce({self.user_sql(rows, self.rule.where)}, false)" if self.rule.where else "true"
@@ -146,8 +160,8 @@ class _Counted(Metric[Tally]):
         return self.test.aggregates(rows)
 
     def read(self, values: Sequence[Any] | None) -> Tally:
-        bad, of, *examples = values or (0, 0)
-        return Tally(min(int(bad), int(of)), int(of), tuple(dict.fromkeys(filter(None, examples))))
+        bad, of, example = values or (0, 0, None)
+        return Tally(min(int(bad), int(of)), int(of), example)
 
 
 def text(sql: str) -> str:

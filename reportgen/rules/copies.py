@@ -40,7 +40,7 @@ class Unique(Test):
             entity = self.entity(rows)
             copies = f"count(DISTINCT CASE WHEN {covered} THEN {concatenated([entity, value])} END)"
             copies += f" + {count_where(f'{covered} AND {entity} IS NULL')}"
-        return [f"{copies} - count(DISTINCT CASE WHEN {covered} THEN {value} END)", self.size(rows, covered)]
+        return [f"{copies} - count(DISTINCT CASE WHEN {covered} THEN {value} END)", self.size(rows, covered), "NULL"]
 
     def to_hold(self, rows: Rows, position: str) -> str:
         """The first in the file stays."""
@@ -76,10 +76,7 @@ class Link(Test):
 
     @property
     def _session(self) -> Session:
-        probe = self.subject.probe
-        table = probe.batch[1] if probe.batch else probe.table
-        assert table
-        return table.reader.session
+        return self.table.reader.session
 
     @property
     def words(self) -> str:
@@ -160,7 +157,7 @@ class Link(Test):
         sql = f"SELECT DISTINCT {entity} AS entity, {values} FROM day_rows WHERE {entity} IS NOT NULL"
         sql += f" AND {self.applies(rows)}"
         if is_local(rows):
-            return rows.statement(sql)
+            return f"WITH day_rows AS {rows.sql} {sql}"
         return self._copied(rows.query(f"{sql} LIMIT {MOST_FETCHED + 1}"), ["entity", *field.values()])
 
     def _copied(self, records: list[Row], names: list[str]) -> str:

@@ -106,7 +106,7 @@ class Drift(Referring):
         excused = distance <= chance
         doubt = "With so few rows, chance alone could move it that far" if excused else ""
         beyond = 100 * Fraction(round(distance * size), size) > self.rule.limit
-        return Tally(round(distance * size), size, (), tuple(facts), doubt if beyond else "", excused)
+        return Tally(round(distance * size), size, None, tuple(facts), doubt if beyond else "", excused)
 
     @cached_property
     def mix(self) -> Mix:

@@ -9,6 +9,7 @@ from reportgen.errors import CannotCheck
 from reportgen.rules.base import Marks, NothingToJudgeBy, Tally, Test, among, filled, text, unless
 from reportgen.sources.rows import Rows
 from reportgen.sources.sql import literal
+from reportgen.sources.surveyor import Use
 from reportgen.words import count, listed, number, quoted
 
 
@@ -66,6 +67,10 @@ class InRange(Test):
         if low:
             return f"must be {'on or after' if dates else 'at least'} {low}"
         return f"must be {'on or before' if dates else 'at most'} {high}"
+
+    @property
+    def reads(self) -> Use:
+        return "time" if any(isinstance(end, date) for end in self.ends) else "number"
 
     def depends_on(self) -> object:
         return self.ends

@@ -62,8 +62,9 @@ def test_json_lines_keep_their_other_values_spelling(desk):
 
 
 def test_parquet_keeps_its_types_and_order(desk):
-    select = """SELECT 130000 - range AS id, if(range % 1000 = 7, 'no', 'ok') AS state, if(range = 8, '{}', 'A') AS code,
-        (range / 7)::FLOAT AS f, make_timestamp_ns(range * 1001) AS t, [range, NULL] AS l, 1.25::DECIMAL(30, 9) AS "d ""q"
+    select = """SELECT 130000 - range AS id, if(range % 1000 = 7, 'no', 'ok') AS state,
+        if(range = 8, '{}', 'A') AS code, (range / 7)::FLOAT AS f,
+        make_timestamp_ns(range * 1001) AS t, [range, NULL] AS l, 1.25::DECIMAL(30, 9) AS "d ""q"
         FROM range(130000)"""
     desk.parquet("in.parquet", select.format("b"))
     published = gate(gated(desk, RULES, "parquet"), suffix="parquet")
