@@ -82,7 +82,8 @@ def cost(work, server):
 
 
 def peak_megabytes(config):
-    script = f"import reportgen; reportgen.run({str(config)!r}, as_of='{TODAY}T09:30'); print(open('/proc/self/status').read())"
+    script = f"import reportgen; reportgen.run({str(config)!r}, as_of='{TODAY}T09:30')"
+    script += "; print(open('/proc/self/status').read())"
     status = subprocess.check_output([sys.executable, "-c", script], text=True)
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 

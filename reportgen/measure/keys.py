@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from datetime import date
 
+from reportgen.errors import CannotCheck
 from reportgen.measure.metrics import DistinctHashes, DistinctInRange, Metric, Range, RowCount
 from reportgen.measure.probe import Probe
+from reportgen.sources.rows import Rows
+from reportgen.sources.sql import literal
 
 WORTH_BITS = 200_000  # rows, below which hashing is as quick as a second scan
 BITS_PER_ROW = 64
+MOST_SENT, SENT_AT_ONCE = 200_000, 10_000  # keys of a file that are looked up in a table on a server
 
 Key = tuple[str, ...]
 Repeats = tuple[int, int]  # keys, and surplus rows
@@ -45,6 +49,8 @@ def repeats_against(probe: Probe, key: Key, day: date, cut: int | None, others: 
     if unreadable := probe.census(date.min).unreadable:
         raise unreadable[max(unreadable)]
     ours, theirs = probe.rows([day], cut), probe.rows(others)
+    if ours.engine != theirs.engine:
+        return _repeats_across_engines(ours, theirs, key)
     own, other = [], []
     for index, name in enumerate(key):
         alike = len({column.type for column in ours.variants(name) | theirs.variants(name)}) == 1
@@ -62,3 +68,29 @@ def repeats_against(probe: Probe, key: Key, day: date, cut: int | None, others: 
                   FROM own LEFT JOIN (SELECT *, true AS found FROM seen) AS other ON {same})
         SELECT count(*), coalesce(sum(surplus), 0) FROM sizes WHERE surplus > 0""")
     return int(repeated), int(surplus)
+
+
+def _repeats_across_engines(ours: Rows, theirs: Rows, key: Key) -> Repeats:
+    """The batch's keys go to the table, as text."""
+
+    def written(rows: Rows) -> str:
+        return " || chr(31) || ".join(f"coalesce(CAST({rows.value(name)} AS VARCHAR), chr(30))" for name in key)
+
+    for name in key:
+        if not ((column := theirs.column(name)).is_text or column.is_integer or column.type in ("DATE", "UUID")):
+            raise CannotCheck(f"engines write {name} differently, so gate the batch as a staging table (--table)")
+    sizes: dict[str, int] = dict(
+        ours.query(f"SELECT {written(ours)}, count(*) FROM day_rows GROUP BY 1 LIMIT {MOST_SENT + 1}")
+    )
+    if len(sizes) > MOST_SENT:
+        raise CannotCheck(
+            f"over {MOST_SENT:,} keys would go to the server; gate the batch as a staging table (--table)"
+        )
+    keys, text, seen = list(sizes), written(theirs), set[str]()
+    for start in range(0, len(keys), SENT_AT_ONCE):
+        some = ", ".join(map(literal, keys[start : start + SENT_AT_ONCE]))
+        seen.update(
+            found for (found,) in theirs.query(f"SELECT DISTINCT {text} FROM day_rows WHERE {text} IN ({some})")
+        )
+    surplus = [size - (each not in seen) for each, size in sizes.items()]
+    return sum(map(bool, surplus)), sum(surplus)

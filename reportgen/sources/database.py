@@ -39,6 +39,10 @@ class TableReader(Reader):
     def relation(self, parts: Sequence[Part]) -> str:
         return f"(SELECT *, 0 AS _part FROM {self.table} AS source)"
 
+    def checksum(self, values: str) -> str:
+        """An aggregate of these values that does not depend on the order of the rows."""
+        return f"sum(hash({values}))"
+
 
 class DuckDBReader(TableReader):
     def __init__(self, source: Source, session: Session, cache: Cache, part: Part) -> None:
@@ -152,7 +156,7 @@ class DatabaseTable(Table):
         columns, clock = self.reader.layout(self._part).columns, self.clock
         # Which rows a subquery lets through depends on other tables.
         version = None if "select" in (self.reader.source.where or "").lower() else self.reader.version
-        version = version or f"sum(hash({', '.join(column.sql for column in columns)}))"
+        version = version or self.reader.checksum(", ".join(column.sql for column in columns))
         found = self.reader.query(f"""
             SELECT {clock.ordinal(days)}, count(*), CAST({version} AS VARCHAR) FROM {self.reader.table} AS source
             WHERE {self.kept} AND {clock.within(days)}{" GROUP BY 1" if len(days) > 1 else ""}""")

@@ -301,7 +301,8 @@ def test_postgresqls_own_types(desk, postgresql):
 def test_trinos_own_types(desk, trino):
     query = f"""SELECT DATE '{TODAY}' AS day, uuid() AS id, CAST(' ' AS char(3)) AS padded, JSON '[]' AS doc,
         IF(n > 2, ARRAY[n]) AS list, MAP(ARRAY[1], ARRAY['a']) AS pairs, CAST(ROW(1) AS ROW(a int)) AS nested,
-        X'00' AS bytes, TIME '10:00' AS clock, INTERVAL '1' DAY AS span, TINYINT '2' AS small,
+        ARRAY[X'00'] AS opaque, X'00' AS bytes,
+        TIME '10:00' AS clock, INTERVAL '1' DAY AS span, TINYINT '2' AS small,
         TIMESTAMP '{TODAY} 07:00:00.123456789 Asia/Tokyo' AS stamp FROM unnest(sequence(1, 100)) AS numbers(n)"""
     pipeline = {"day": "day", "volume": {"sum": "small"}, "freshness": {"column": "stamp"}}
     desk.config({"orders": {"source": {"connection": "warehouse", "query": query}, **pipeline}}, **trino.top).run()

@@ -72,7 +72,7 @@ def _functions(spaces: str) -> dict[str, Spelling]:
         "count_if": "count(*) FILTER (WHERE {0})",
         "epoch": "date_part('epoch', {0})",
         "epoch_us": "CASE WHEN isfinite({0}) THEN round(extract(epoch FROM {0}) * 1000000) END",
-        "hash": lambda *values: f"hash_record_extended(ROW({', '.join(values)}), 0)",
+        "checksum": lambda *values: f"sum(hash_record_extended(ROW({', '.join(values)}), 0))",
         "isfinite": "(abs({0}) < 'Infinity')",
         "isnan": "({0} = 'NaN')",
         "lower": '(lower(({0}) COLLATE "default") COLLATE "C")',

@@ -29,5 +29,8 @@ class RemoteReader(TableReader):
             )
         )
 
+    def checksum(self, values: str) -> str:
+        return f"checksum({values})"
+
     def query(self, sql: str) -> list[Row]:
         return self.link.query(self.link.dialect.translate(sql))

@@ -86,7 +86,7 @@ class RemoteReadings(Readings):
         return Clock(sql, kind, self.zone, self.business)
 
     def _formatted(self, text: str, form: str) -> Clock:
-        pattern, fields, place = "", {}, 1
+        pattern, fields, place = "", dict[str, str](), 1
         for piece in re.findall(r"(?s)%?.", form):
             width = _WIDTHS.get(piece, 1)
             pattern += rf"\d{{{width}}}" if piece in _WIDTHS else re.escape(piece)

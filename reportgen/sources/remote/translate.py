@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from reportgen.errors import CannotCheck
 from reportgen.sources.cache import digest
@@ -31,7 +31,7 @@ def verbatim(sql: str) -> str:
 @dataclass(frozen=True)
 class Dialect:
     name: str  # as sqlglot knows it
-    functions: Mapping[str, Spelling]  # by DuckDB's name
+    functions: Mapping[str, Spelling]  # by DuckDB's name, and `checksum` for `TableReader.checksum`
     rewrite: Callable[[exp.Expr, Callable[[exp.Expr], str]], str | None]  # a node's SQL, where sqlglot's will not do
 
     def translate(self, sql: str) -> str:
@@ -52,7 +52,7 @@ class Dialect:
         tokens = duckdb.tokenize(sql)
         for token, following in zip(tokens, tokens[1:], strict=False):  # noqa: RUF007
             is_call = token.token_type == TokenType.VAR and following.token_type == TokenType.L_PAREN
-            if is_call and token.text.lower() in self.functions:
+            if is_call and token.text.lower() in ("hash", *self.functions):
                 token.text = _SPELLED + token.text.lower()  # so that its arguments are left as they stand
         (tree,) = duckdb.parser().parse(tokens, sql)
         assert tree
@@ -69,7 +69,7 @@ class Dialect:
         if not node.name.startswith(_SPELLED):
             return None
         name, arguments = node.name.removeprefix(_SPELLED), [self._write(each) for each in node.expressions]
-        if name == "hash" and isinstance(node.parent, exp.Distinct):  # the values themselves do at least as well
+        if name == "hash":  # it only ever tells rows apart, which the values themselves do at least as well
             return arguments[0] if len(arguments) == 1 else f"ROW({', '.join(arguments)})"
         spelling = self.functions[name]
         return spelling.format(*arguments) if isinstance(spelling, str) else spelling(*arguments)

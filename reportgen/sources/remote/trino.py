@@ -23,17 +23,13 @@ _TYPES = {
     "timestamp with time zone": ("TIMESTAMPTZ", "at_timezone({}, 'UTC')"),
     "varbinary": ("BLOB", "to_hex({})"),
     "json": ("NESTED", "json_format({})"),
-    **dict.fromkeys(("array", "map", "row"), ("NESTED", "CASE WHEN {0} IS NOT NULL THEN format('%s', {0}) END")),
 }
 _SECONDS = "to_unixtime(CAST({0} AS timestamp(6) with time zone))"
 _FUNCTIONS: dict[str, Spelling] = {
+    "checksum": lambda *values: f"to_hex(checksum(ROW({', '.join(values)})))",
     "contains": "(strpos({0}, {1}) > 0)",
     "epoch": _SECONDS,
     "epoch_us": f"CAST(round({_SECONDS} * 1000000) AS bigint)",
-    "hash": lambda *values: (
-        f"CAST(from_big_endian_64(xxhash64(to_utf8(format('{'%s|' * len(values)}', {', '.join(values)}))))"
-        " AS decimal(38))"
-    ),
     "isfinite": "is_finite({0})",
     "isnan": "is_nan({0})",
     "md5": "lower(to_hex(md5(to_utf8({0}))))",
@@ -147,6 +143,9 @@ class Trino(Link):
 
 def _field(name: str, type_: str) -> Field:
     base = re.sub(r"\(.*\)", "", type_).lower()
+    if base in ("array", "map", "row"):  # JSON is their only way to text, and cannot hold every type
+        opaque = re.search(r"(?i)\b(zone|varbinary|time|interval|uuid|char|ipaddress)\b", type_)
+        return Field(name, "NESTED", "{}" if opaque else "json_format(CAST({} AS json))")
     return Field(name, *_TYPES.get(base, (base.upper(), "{}")))
 
 
