@@ -21,7 +21,7 @@ from reportgen.site.memory import MEMORY, Memory
 
 FORMATS = ("md", "html", "json")
 TOP_FILES = (MEMORY, "index.html", "status.json", *(f"latest.{suffix}" for suffix in FORMATS))
-MOST_LANES = 8
+MOST_LANES = 4
 PATIENCE = 60.0  # seconds to wait for another run
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 
