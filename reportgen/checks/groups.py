@@ -53,10 +53,10 @@ def compare(subject: Subject, ours: Side, theirs: Side, day: date, cut: int | No
     for text in texts:
         gap = abs(own.get(text, Fraction()) - other.get(text, 0))
         gross += gap
-        if gap * 100 > abs(other.get(text, 0)) * tolerance:
+        if gap * 100 > abs(other.get(text, Fraction())) * tolerance:
             values = shown_parts(pairing.values(text, subject.as_of.tzinfo), hidden)
             off.append(Group(values, own.get(text), other.get(text)))
-    size = sum((abs(total) for total in other.values()), Fraction())
+    size = Fraction(sum(abs(total) for total in other.values()))
     off.sort(key=lambda group: -abs(group.difference))
     return Groups(len(texts), off, gross * 100 / size if size else None if gross else Fraction())
 
@@ -121,6 +121,6 @@ def _totals(side: Side, pairing: Pairing, day: date, cut: int | None, keep: bool
 
     if not side.probe.row_count(day):
         return {}
-    name = f"totals of {side.sum} by {side.by} as {pairing.readings} before {cut}"
+    name = f"totals of {side.sum} by {side.by} as {pairing} before {cut}"
     found = side.probe.by_day(name, [day], take) if keep else take([day])
     return {text: Fraction(total) for text, total in found[day]}

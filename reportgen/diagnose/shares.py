@@ -86,7 +86,7 @@ class Shares:
     def _accounts(self, part: Part) -> bool:
         if part.rest_usual <= 0 or part.explained < LEAST_EXPLAINED:
             return False
-        room = min(MOST_REST_CHANGE, abs(self.total / self.usual - 1) / 2)
+        room = min(MOST_REST_CHANGE, abs(self.total / self.usual - 1) / 2) if part.explained < 1 else MOST_REST_CHANGE
         room += 2 * math.sqrt(self.unit / part.rest_usual) if part.rest_usual < part.usual else 0
         # Values that change every day, such as a batch number, leave no rest that could be called usual.
         familiar = sum(n for value, n in self.today.items() if value in self.pooled and value not in part.values)

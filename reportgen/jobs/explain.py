@@ -1,8 +1,8 @@
 """Explains one pipeline's checks. It judges as the daily run does, and records nothing."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -13,29 +13,30 @@ from reportgen import atomic
 from reportgen.checks import batch
 from reportgen.checks.subject import Period, Subject
 from reportgen.config.project import Project
-from reportgen.diagnose import diagnose, schema_remarks
+from reportgen.diagnose import diagnose
 from reportgen.diagnose.causes import period_of
 from reportgen.diagnose.explanation import Explained, Explanation, Failing
 from reportgen.diagnose.pasting import Paster
 from reportgen.diagnose.workings import Workings
-from reportgen.errors import CannotCheck, UsageError
-from reportgen.jobs.assess import assess, unverified
+from reportgen.errors import CannotCheck, StateError, UsageError
+from reportgen.jobs import outside
+from reportgen.jobs.assess import unverified
 from reportgen.jobs.daily import Morning
 from reportgen.jobs.subjects import Sources, reading
 from reportgen.model import Check, Outcome
 from reportgen.render import spreadsheet
-from reportgen.report import stops
 from reportgen.sources.cache import digest
 from reportgen.sources.engine import Engine
 from reportgen.sources.layout import fold
 from reportgen.state.history import History
-from reportgen.words import nearest, quoted
+from reportgen.verdict import Assessment
+from reportgen.words import listed, nearest, quoted
 
 MOST_EXPORTED = 100_000  # rows of one check, unless more are asked for
 _NEGATIVE = re.compile(r"-(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Wanted:
     day: date | None = None  # by default, the day that the report judges
     check: str | None = None  # a kind, or a check's id with or without the pipeline's name
@@ -44,41 +45,43 @@ class Wanted:
 
 
 def explain(project: Project, name: str, as_of: datetime, wanted: Wanted) -> Explanation:
-    pipeline, today = project.pipeline(name), as_of.date()
-    with History(project.state) as history, Engine(project.folder, project.config.memory_limit) as engine:
-        morning = Morning.begin(project, as_of, history)
-        receipts = morning.receipts.by_pipeline.get(name, [])
-        latest = {receipt.day: receipt.decision for receipt in receipts}
+    upstream = project.pipeline(name).depends_on
+    with History(project.state) as history:
+        found = _assessed(project, name, as_of, history)
+        built_on = [f"It is built on {listed(upstream)}, whose checks are not shown here."] if upstream else []
+        told = Explanation(
+            pipeline=name,
+            as_of=as_of.replace(microsecond=0),
+            day=wanted.day or found.data_as_of,
+            remarks=(*found.remarks, *built_on),
+            stops=found.stops,
+        )
 
-        def work(sources: Sources) -> Explanation:
-            subject = sources.published(as_of, history.past(name, today))
-            expected = subject.schedule.expected(as_of)
-            found = assess(subject, may_be_empty=latest.get(expected) != "stopped" and not morning.receipts.faults)
-            day, checks = wanted.day or found.data_as_of, found.checks
-            if day and day != found.data_as_of:
-                checks = _checks_of(subject, day)
-            return Explanation(
-                pipeline=name,
-                as_of=as_of.replace(microsecond=0),
-                day=day,
-                remarks=(*found.remarks, *schema_remarks(subject, day)),
-                stops=stops.told(receipts, expected, as_of, today),
-                checks=_explained(project, subject, _chosen(name, checks, wanted.check), wanted),
-            )
+        def work(sources: Sources) -> tuple[Explained, ...]:
+            subject = sources.published(as_of, history.past(name, as_of.date()))
+            checks = _checks_of(subject, told.day) if told.day and told.day != found.data_as_of else found.checks
+            return _explained(project, subject, _chosen(name, checks, wanted.check), wanted)
 
         try:
-            found = reading(project, name, engine, work)
-        except CannotCheck as error:
-            failed = tuple(Explained(check=check) for check in unverified(name, pipeline, as_of, error).checks)
-            return Explanation(pipeline=name, as_of=as_of.replace(microsecond=0), day=None, checks=failed)
+            with Engine(project.folder, project.config.memory_limit) as engine:
+                explained = reading(project, name, engine, work)
+        except (CannotCheck, StateError) as error:
+            failed = unverified(name, project.pipeline(name), as_of, error).checks
+            return replace(told, checks=tuple(Explained(check=check) for check in failed))
     taken: set[str] = set()
-    return replace(
-        found,
-        checks=tuple(
-            replace(each, failing=tuple(_exported(each.check, rows, wanted, taken) for rows in each.failing))
-            for each in found.checks
-        ),
+    exported = (
+        replace(each, failing=tuple(_exported(each.check, rows, wanted, taken) for rows in each.failing))
+        for each in explained
     )
+    return replace(told, checks=tuple(exported))
+
+
+def _assessed(project: Project, name: str, as_of: datetime, history: History) -> Assessment:
+    """As the report has it, with what other tools say of it."""
+    alone = dataclasses.replace(project, config=replace(project.config, pipelines={name: project.pipeline(name)}))
+    morning = Morning.begin(alone, as_of, history)
+    before = morning.previous.pipelines if morning.previous else {}
+    return outside.weigh(alone, as_of, morning.assess_all(None), before)[0][name]
 
 
 def _checks_of(subject: Subject, day: date) -> tuple[Check, ...]:
@@ -86,7 +89,7 @@ def _checks_of(subject: Subject, day: date) -> tuple[Check, ...]:
         raise subject.probe.census(day).unreadable.get(day) or UsageError(f"{subject.name} holds no rows for {day}")
     period = Period(day, subject.as_of.date())
     batch.measure(subject, [period])
-    return tuple(batch.judge(subject, period))
+    return diagnose(subject, batch.judge(subject, period))
 
 
 def _chosen(pipeline: str, checks: Sequence[Check], wanted: str | None) -> Sequence[Check]:
@@ -101,7 +104,7 @@ def _chosen(pipeline: str, checks: Sequence[Check], wanted: str | None) -> Seque
 def _explained(project: Project, subject: Subject, checks: Sequence[Check], wanted: Wanted) -> tuple[Explained, ...]:
     paster = Paster(subject, project.state / "cache" / f"explain-{digest(subject.name)}")
     most, explained = max(wanted.rows, MOST_EXPORTED if wanted.out else 0), []
-    for check in diagnose(subject, checks):
+    for check in checks:
         wants_rows = wanted.check or check.found != Outcome.PASS
         # SQL for each passing column would grow with the square of a table's width.
         if check.day and (wants_rows or check.kind not in ("nulls", "rules")):

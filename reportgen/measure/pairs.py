@@ -33,6 +33,7 @@ class Pairing(NamedTuple):
     """How each pair of columns is compared. Where one side has a type, the other's text is read as that type."""
 
     readings: tuple[Reading, ...]
+    local: bool  # both sides are in DuckDB
 
     @classmethod
     def of(cls, day: date, *sides: tuple[Probe, Sequence[str]]) -> "Pairing":
@@ -45,10 +46,10 @@ class Pairing(NamedTuple):
                 readings.append("number")
             else:
                 readings.append("folded" if any(column.type in ("BOOLEAN", "UUID") for column in pair) else "text")
-        return cls(tuple(readings))
+        return cls(tuple(readings), not any(rows.engine for rows, _ in held))
 
     def text(self, rows: Rows, names: Sequence[str]) -> str:
-        parts = (_part(rows, name, reading) for name, reading in zip(names, self.readings, strict=True))
+        parts = (_part(rows, name, reading, self.local) for name, reading in zip(names, self.readings, strict=True))
         return f" || chr({ord(SEPARATOR)}) || ".join(parts)
 
     def values(self, text: str, zone: tzinfo | None) -> list[str]:
@@ -57,12 +58,15 @@ class Pairing(NamedTuple):
         return [_readable(part, reading, zone) for part, reading in zip(parts, self.readings, strict=True)]
 
 
-def _part(rows: Rows, name: str, reading: Reading) -> str:
+def _part(rows: Rows, name: str, reading: Reading, local: bool) -> str:
     """Empty for a missing value, however each source spells that."""
     written = f"CAST({rows.value(name)} AS VARCHAR)"
     if reading == "number" and all(column.is_integer for column in rows.variants(name)):
         return f"coalesce({written}, '')"
-    written = f"CASE WHEN {rows.missing(name)} THEN '' ELSE trim({written}) END"
+    text = f"nfc_normalize(trim({written}))" if local else f"trim({written})"
+    # A whole number that has been through a column of floats is written with ".0".
+    whole = f"WHEN regexp_full_match({text}, '[0-9]+[.]0+') THEN rtrim(rtrim({text}, '0'), '.')"
+    written = f"CASE WHEN {rows.missing(name)} THEN '' {whole} ELSE {text} END"
     if reading == "number":
         return f"coalesce({plain_number(rows.number(name))}, {written})"
     if reading == "time":

@@ -167,3 +167,9 @@ def test_padding_and_spellings_of_nothing_make_no_new_group(desk):
         orders(shop=lambda n: "NULL" if n < 5 else f" shop{n % 10} "),
     )
     assert reconciled(desk, ours, theirs, by=["shop"]).run().outcome("reconciliation") == "pass"
+
+
+def test_a_key_saved_as_a_float_or_with_loose_accents_is_the_same_key(desk):
+    theirs = [row | {"id": f"{row['id']}.0", "shop": "Su\u0308d"} for row in orders()]
+    reconciled(desk, orders(shop="S\u00fcd")[1:], theirs, key=["id", "shop"]).run()
+    assert {kind: cause["figures"]["keys"] for kind, cause in causes(desk, "reconciliation").items()} == {"missing": 1}
