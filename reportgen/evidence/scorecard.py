@@ -39,7 +39,7 @@ class Route(msgspec.Struct, frozen=True):
         return cls.of(*parts)
 
     def __str__(self) -> str:
-        return f"{self.source} → {self.sink} ({self.strategy})"
+        return f"{self.source} to {self.sink} ({self.strategy})"
 
 
 class Thresholds(msgspec.Struct, frozen=True, kw_only=True):

@@ -57,6 +57,7 @@ def _weigh_runs(project: Project, settings: Runs, as_of: datetime, standings: li
     for standing in standings:
         runs.weigh(standing, log, runs.job(standing) in counted)
         counted.add(runs.job(standing))
-    if log.runs and not counted & log.runs.keys():
-        return ["the log of runs names none of the pipelines; give each its `job`"]
+    if not counted & log.runs.keys():
+        why = "names none of the pipelines; give each its `job`" if log.runs else "has no recent run in it"
+        return [f"the log of runs {why}"]
     return []

@@ -6,6 +6,7 @@ import duckdb
 import pytest
 import yaml
 
+from database_support import postgresql, postgresql_url  # noqa: F401
 from support import TODAY, ago
 
 ORDERS, REVENUE, TEST, SOURCE = "model.p.orders", "model.p.revenue", "test.p.positive", "source.p.till.sales"
@@ -76,6 +77,11 @@ def test_skipping_a_model_does_not_mend_what_it_was_last_built_on(desk):
     for back in (1, 0):
         assert on(desk, ago(back), STOPPED).verdict("revenue") == ("failed-closed", "unreliable")
     assert on(desk, ago(-1), GOOD).verdict("revenue") == ("clean", "reliable")
+
+
+def test_a_build_that_nothing_vouched_for_is_not_merely_behind(desk):
+    results(project(desk), GOOD, "compile", day=ago(1)).run(as_of=f"{ago(1)}T09:30", exit=3)
+    assert on(desk, TODAY, STOPPED).verdict("revenue") == ("failed-closed", "caveat")
 
 
 def test_a_skipped_view_protects_nobody(desk):
@@ -173,6 +179,25 @@ def test_init_reaches_a_warehouse_through_a_connection(desk, adapter, table):
     config = yaml.safe_load((desk.root / "checks.yaml").read_bytes())
     assert config["pipelines"]["orders"]["source"] == {"connection": "warehouse", "table": table}
     assert desk.call("validate") == 0, desk.err
+
+
+@pytest.mark.servers
+def test_a_project_and_its_scheduler_on_postgresql(desk, postgresql, monkeypatch):  # noqa: F811
+    manifest(desk, adapter="postgres")
+    path = desk.root / "target/manifest.json"
+    path.write_text(path.read_text().replace('"main"', f'"{postgresql.schema}"'))
+    for name in ("sales", "orders", "revenue"):
+        postgresql.table(name, [{"id": 1}], {"id": "BIGINT"})
+    run = {"pipeline": "till_sales", "start": f"{TODAY} 01:00:00+00", "end": f"{TODAY} 01:05:00+00", "outcome": "ok"}
+    postgresql.table("log", [run], {name: "TIMESTAMPTZ" if name in ("start", "end") else "VARCHAR" for name in run})
+    write(desk, "sources", results=[{"unique_id": SOURCE, "status": "pass", "max_loaded_at": f"{TODAY}T01:00:00Z"}])
+    assert desk.call("init", "--dbt", "target") == 0, desk.err
+    with (desk.root / "checks.yaml").open("a") as file:
+        yaml.safe_dump({"runs": {"source": postgresql.source("log")}}, file)
+    monkeypatch.setenv("WAREHOUSE_URL", postgresql.url)
+    assert on(desk, TODAY, STOPPED).verdict("revenue") == ("failed-closed", "dated")
+    assert desk.check("volume")["value"] == 1
+    assert desk.check("runs", pipeline="till_sales")["summary"] == "Its job succeeded at 01:05, taking 5 minutes."
 
 
 def test_a_warehouse_that_cannot_be_read_is_judged_by_dbt_alone(desk):

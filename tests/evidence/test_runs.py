@@ -77,6 +77,7 @@ def test_a_scheduler_s_own_table_with_one_job_for_two_pipelines(desk):
     ("log", "fault"),
     [
         ("job,start,outcome\norders,2026-08-04 02:00,ok\n", "pipeline"),
+        ("pipeline,start,outcome\n", "no recent run"),
         ("pipeline,start,outcome\norders,soon,ok\n", "start"),
         ("pipeline,start,outcome\nanother,2026-08-04 02:00,ok\n", "names none of the pipelines"),
     ],

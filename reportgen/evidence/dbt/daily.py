@@ -207,6 +207,9 @@ class Case:
             if check.kind == KIND and check.found in _INHERITED.values():
                 part = check.id.removeprefix(f"{standing.name}.{KIND}.")
                 standing.add(KIND, check.found, check.summary, check.brief, part, evidence=check.evidence)
+        if before and before.arrived and any(c.kind == KIND and c.outcome == Outcome.ERROR for c in before.checks):
+            summary = "Readers see a build that dbt's results did not vouch for"
+            standing.add(KIND, Outcome.WARN, summary, "last build unproven", "unproven")
         if before and before.origin and before.arrived and before.reliance in _INHERITED:
             summary = f"It was last built on data from {before.origin} that was marked “{before.reliance.label}”"
             standing.add(KIND, _INHERITED[before.reliance], summary, "built on doubtful data", "inherited")
