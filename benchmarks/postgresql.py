@@ -81,6 +81,20 @@ def cost(work, server):
     return time.perf_counter() - start, cpu() - before
 
 
+def many_tables(url, config, tables=200):
+    """What a pipeline costs the client, whatever its table's size."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(LOAD.format(today=TODAY, days=DAYS, per_day=20))
+    source = "source: {connection: warehouse, table: orders}, day: day, uniqueness: id"
+    pipelines = "".join(f"  orders{n}: {{{source}}}\n" for n in range(tables))
+    config.write_text(f"{CONFIG.partition('pipelines:')[0]}pipelines:\n{pipelines}")
+    reportgen.run(config, as_of=f"{TODAY - timedelta(1)}T09:30")
+    start = time.process_time()
+    reportgen.run(config, as_of=f"{TODAY}T09:30")
+    each = (time.process_time() - start) / tables
+    print(f"{tables} pipelines: {each * 1000:.0f} ms of client CPU each, and {peak_megabytes(config):.0f} MB in all")
+
+
 def peak_megabytes(config):
     script = f"import reportgen; reportgen.run({str(config)!r}, as_of='{TODAY}T09:30')"
     script += "; print(open('/proc/self/status').read())"
@@ -111,6 +125,8 @@ def measure(url, rows, config):
 if __name__ == "__main__":
     with postgresql_server("shared_buffers=1GB", "autovacuum=off") as url:
         os.environ["WAREHOUSE_URL"] = url
+        with tempfile.TemporaryDirectory() as folder:
+            many_tables(url, Path(folder) / "checks.yaml")
         for rows in map(int, sys.argv[1:] or [3_000_000, 30_000_000]):
             with tempfile.TemporaryDirectory() as folder:
                 measure(url, rows, Path(folder) / "checks.yaml")

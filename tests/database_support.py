@@ -68,15 +68,15 @@ def postgresql_server(*settings):
 
 
 @contextmanager
-def _trino_node(port, coordinator, works):
+def _trino_node(port, coordinator, works, catalogs):
     home = TRINO / "opt/trino-server"
     with tempfile.TemporaryDirectory(prefix="reportgen-trino-") as name:
         folder = Path(name)
         (folder / "etc/catalog").mkdir(parents=True)
         (folder / "plugin").mkdir()
-        for plugin in ("memory", "tpch"):
+        for plugin, more in {"memory": "", "tpch": "", **catalogs}.items():
             (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
-            (folder / f"etc/catalog/{plugin}.properties").write_text(f"connector.name={plugin}\n")
+            (folder / f"etc/catalog/{plugin}.properties").write_text(f"connector.name={plugin}\n{more}")
         settings = {
             "coordinator": str(port == coordinator).lower(),
             "http-server.http.port": port,
@@ -104,13 +104,13 @@ def _trino_node(port, coordinator, works):
 
 
 @contextmanager
-def trino_server(workers=0):
-    """With `workers`, the coordinator does no work of its own."""
+def trino_server(workers=0, **catalogs):
+    """With `workers`, the coordinator does no work of its own. `catalogs` are more connectors, with their settings."""
     port = free_port()
     with ExitStack() as nodes:
-        nodes.enter_context(_trino_node(port, port, works=not workers))
+        nodes.enter_context(_trino_node(port, port, not workers, catalogs))
         for _ in range(workers):
-            nodes.enter_context(_trino_node(free_port(), port, works=True))
+            nodes.enter_context(_trino_node(free_port(), port, True, catalogs))
         url = f"trino://tester@127.0.0.1:{port}/memory/default"
         for _ in range(60):
             if Trino(url).sql("SELECT count(*) FROM system.runtime.nodes WHERE state = 'active'")[0][0] > workers:
@@ -133,7 +133,7 @@ class Database:
         """The config's top-level keys."""
         return {"connections": {"warehouse": self.url}}
 
-    def source(self, table="orders", **more):
+    def source(self, table="orders", /, **more):
         return {"connection": "warehouse", "table": f"{self.schema}.{table}", **more}
 
     def table(self, name, rows, types=ORDERS):

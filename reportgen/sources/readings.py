@@ -11,7 +11,7 @@ from reportgen.sources.reader import Reader
 from reportgen.sources.spelling import dates, numbers
 from reportgen.sources.spelling.numbers import EXACT
 from reportgen.sources.sql import identifier, literal
-from reportgen.sources.surveyor import Surveyor, as_text
+from reportgen.sources.surveyor import Surveyor, Use, as_text
 
 _FENCE = "\x1f"  # the unit separator, which no null value holds
 _SQL_WORDS = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
@@ -103,31 +103,38 @@ class Readings:
         """Select-list items, each after a comma, that give a user's SQL the columns it mentions, properly typed."""
         words = (quoted.replace('""', '"') or bare for sql in expressions for quoted, bare in _SQL_WORDS.findall(sql))
         items = [""] * len(parts)
-        for name in sorted({fold(word) for word in words if word}):
+        names, possible = sorted({fold(word) for word in words if word}), {}
+        if len(parts) == 1:
+            untyped = [name for name in names if (c := self.reader.column(parts[0], name)) and c.type == WRITTEN]
+            possible = self.surveyor.possible(parts[0], untyped)
+        for name in names:
             columns = [self.reader.column(part, name) for part in parts]
             written = [part for part, column in zip(parts, columns, strict=True) if column and column.type == WRITTEN]
-            typed = dict(zip(written, self._typed(written, name), strict=True))
+            typed = dict(zip(written, self._typed(written, name, possible.get(name, ["number", "time"])), strict=True))
             for index, (part, column) in enumerate(zip(parts, columns, strict=True)):
                 if column and column.sql != (alias := identifier(column.name.strip())):
                     items[index] += f", {typed.get(part, column.sql)} AS {alias}"
         return items
 
-    def _typed(self, parts: Sequence[Part], name: str) -> list[str]:
+    def _typed(self, parts: Sequence[Part], name: str, uses: Sequence[Use]) -> list[str]:
         """Numbers if every value in the file is one, else times if every value is one, else text."""
-        surveyor = self.surveyor
-        surveyor.survey(parts, name, "number")
-        surveyor.survey([part for part in parts if not surveyor.found(part, name, "number").complete], name, "time")
-        typed = []
-        for part in parts:
-            column, found = self.reader.columns(part)[name][0], surveyor.found(part, name, "number")
-            if not found.forms:
-                typed.append("NULL")
-            elif found.complete and "padded" not in found.forms:
-                typed.append(
-                    f"TRY_CAST({column.sql} AS HUGEINT)" if found.forms == ("whole",) else self._number(part, name)
-                )
-            elif not found.complete and surveyor.found(part, name, "time").complete:
-                typed.append(self._time(part, name)[0])
-            else:
-                typed.append(f"CASE WHEN NOT {self.missing(column)} THEN {column.sql} END")
-        return typed
+        typed: dict[Part, str | None] = {}
+        for use in uses:
+            rest = [part for part in parts if part not in typed]
+            self.surveyor.survey(rest, name, use)
+            typed |= {part: self._as(use, part, name) for part in rest if self.surveyor.found(part, name, use).complete}
+        columns = {part: self.reader.columns(part)[name][0] for part in parts}
+        return [typed.get(part) or f"CASE WHEN NOT {self.missing(c)} THEN {c.sql} END" for part, c in columns.items()]
+
+    def _as(self, use: Use, part: Part, name: str) -> str | None:
+        """None for a code with leading zeros. Numbers have only the places that they need, so that products fit."""
+        found, sql = self.surveyor.found(part, name, use), self.reader.columns(part)[name][0].sql
+        if not found.forms:
+            return "NULL"
+        if use == "time":
+            return self._time(part, name)[0]
+        if "padded" in found.forms:
+            return None
+        if found.forms == ("whole",):
+            return f"TRY_CAST(nullif({sql}, '') AS HUGEINT)"  # nullif: see `numbers.reading`
+        return self._number(part, name).replace(EXACT, f"DECIMAL(38, {found.places})")

@@ -211,9 +211,10 @@ def test_a_load_during_the_run_is_seen_whole_or_not_at_all(desk, server, sent):
 
 
 @servers
-def test_a_reload_by_truncate_is_waited_for(desk, postgresql):
+@pytest.mark.parametrize("by_query", [False, True])
+def test_a_reload_by_truncate_is_waited_for(desk, postgresql, by_query):
     table, waiting = f"{postgresql.schema}.orders", "SELECT 1 FROM pg_locks WHERE NOT granted"
-    postgresql.one(desk, ROWS).run()
+    postgresql.one(desk, ROWS, source={"table": None, "query": f"TABLE {table}"} if by_query else {}).run()
     with postgresql.connect() as loader:
         loader.execute(f"CREATE TEMP TABLE kept AS TABLE {table}; TRUNCATE {table}; INSERT INTO {table} TABLE kept")
         run = desk.spawn("run", "--as-of", AS_OF, "--fail-on", "dated")

@@ -160,16 +160,22 @@ class PostgreSQL(Link):
         return Field(column.name, *_TYPES.get(known.name if known else "", ("VARCHAR", _TEXT)))
 
     def fields(self, relation: str) -> list[Field]:
-        self._pinned = True
-        return super().fields(relation)
+        fields = super().fields(relation)
+        self._pin()
+        return fields
+
+    def _pin(self, lock: str = "") -> None:
+        """To a snapshot from before it, a reload by TRUNCATE leaves a table empty. So it is taken after any wait."""
+        if not self._pinned:
+            with self.explained():
+                self._send("ROLLBACK")
+                self._begin(lock)
+            self._pinned = True
 
     def find(self, names: Sequence[str]) -> Relation:
         name, kind = self.look_up(names)
-        if not self._pinned and kind in "rpv":
-            # To a snapshot from before it, a reload by TRUNCATE leaves the table empty. So wait for it first.
-            with self.explained():
-                self._send("ROLLBACK")
-                self._begin(f"LOCK {name} IN ACCESS SHARE MODE")
+        if kind in "rpv":
+            self._pin(f"LOCK {name} IN ACCESS SHARE MODE")
         # Any write gives a row a new `xmin`. `age` is its cheapest way to a number, but counts from the present.
         writes = "sum((CAST(age(xmin) AS bigint) - age(CAST('3' AS xid))) & 4294967295)"
         return Relation(name, writes if kind in "rpm" else None)
