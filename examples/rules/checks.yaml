@@ -9,7 +9,7 @@ pipelines:
   orders:
     source: published/orders.csv
     freshness: off
-    volume: off
+    volume: off                   # one batch has no baseline; keep this on for a real feed
     nulls: off                    # mobile_present counts the blanks
     uniqueness: order_id          # also names a row in the audit log
     quarantine: {stop_at: 20%}

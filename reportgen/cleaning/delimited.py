@@ -2,36 +2,33 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reportgen.cleaning.contents import columns_of
 from reportgen.cleaning.rewrite import Changes
-from reportgen.cleaning.text import copying
+from reportgen.cleaning.text import BOM, copying
+from reportgen.sources.formats.header import filled
 from reportgen.sources.table import Table
 
-SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))  # what SQL's `trim` takes off
 
-
-def is_header(cells: list[str], table: Table) -> bool:
-    names = [column.name for column in columns_of(table)]
-    return [" ".join(cell.split()) for cell in cells] == [" ".join(name.split()) for name in names]
-
-
-def has_data(cells: list[str]) -> bool:
-    return bool("".join(cells).strip(SPACES))
+def is_header(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Columns with no name may have no cell either."""
+    own, wanted = ([" ".join(name.lstrip(BOM).split()) for name in each if name.strip()] for each in (cells, names))
+    return own == wanted
 
 
 def write(table: Table, changes: Changes, target: Path) -> None:
     delimiter = table.reader.layout(table.parts[0]).delimiter
+    names = [column.name for column in columns_of(table)]
     with copying(table, target) as (lines, out):
         records, row = _records(lines, delimiter), 0
         for cells, written in records:
             out.write(written)
-            if is_header(cells, table):
+            if is_header(cells, names):
                 break
         for cells, written in records:
-            if has_data(cells):
+            if filled(cells):
                 row += 1
                 if row in changes.dropped:
                     continue

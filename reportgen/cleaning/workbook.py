@@ -9,9 +9,10 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from reportgen.cleaning.contents import columns_of
-from reportgen.cleaning.delimited import has_data
+from reportgen.cleaning.delimited import is_header
 from reportgen.cleaning.rewrite import Changes
 from reportgen.errors import CannotCheck
+from reportgen.sources.formats.header import filled
 from reportgen.sources.layout import fold
 from reportgen.sources.table import Table
 
@@ -37,15 +38,15 @@ def write(table: Table, changes: Changes, target: Path) -> None:
 
 def _locate(book: Any, table: Table) -> tuple[Any, list[int], int]:
     """The sheet that was checked, the lines that its rows are on, and its first column."""
-    names = [" ".join(column.name.split()) for column in columns_of(table)]
+    names = [column.name for column in columns_of(table)]
     wanted, indent = table.reader.source.sheet, next(place for place, name in enumerate(names) if name)
     for sheet in book.worksheets:
         if fold(sheet.title) == fold(wanted) if wanted else sheet.sheet_state == "visible":
             lines = [["" if value is None else str(value) for value in row] for row in sheet.values]
             for line, cells in enumerate(lines, 1):
-                if [" ".join(cell.split()) for cell in cells if cell.strip()] == list(filter(None, names)):
+                if is_header(cells, names):
                     left = next(place for place, cell in enumerate(cells, 1) if cell.strip()) - indent
-                    return sheet, [n for n, row in enumerate(lines[line:], line + 1) if has_data(row)], left
+                    return sheet, [n for n, row in enumerate(lines[line:], line + 1) if filled(row)], left
     raise CannotCheck("its header cannot be found again to rewrite the sheet")
 
 

@@ -46,7 +46,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.config.project import load
 
     arguments.project = load(arguments.config)
-    arguments.as_of = arguments.project.moment(arguments.as_of)
+    arguments.as_of = arguments.project.moment(arguments.as_of) if arguments.as_of else None
     arguments.work(arguments)
     return Exit.DONE
 
@@ -58,7 +58,8 @@ def _list(arguments: argparse.Namespace) -> None:
     names = [arguments.pipeline] if arguments.pipeline else arguments.project.config.pipelines
     ledgers = (Ledger(arguments.project, name, arguments.as_of) for name in names)
     rows = [row for ledger in ledgers for row in ledger.held(not arguments.all, arguments.day, arguments.rule)]
-    print(held.as_json(rows, values=False) if arguments.format == "json" else held.table(rows, arguments.as_of))
+    now = arguments.project.moment(arguments.as_of)
+    print(held.as_json(rows, values=False) if arguments.format == "json" else held.table(rows, now))
 
 
 def _export(arguments: argparse.Namespace) -> None:
@@ -113,6 +114,6 @@ def _try(arguments: argparse.Namespace) -> None:
     from reportgen.jobs import trial
     from reportgen.jobs.request import Request
 
-    request = Request(arguments.project, arguments.pipeline, arguments.as_of, arguments.day)
+    request = Request(arguments.project, arguments.pipeline, arguments.project.moment(arguments.as_of), arguments.day)
     moves = trial.gate(request, arguments.candidate, arguments.without)
     print(f"A trial: nothing is published, held or recorded.\n\n{side_by_side(moves, arguments.without)}")

@@ -20,13 +20,15 @@ from reportgen.words import rounded
 
 
 class Ledger:
-    """One pipeline's quarantine as it stood at `as_of`. Raises StateError."""
+    """One pipeline's quarantine as it stood at `as_of`, or else all of it. Raises StateError."""
 
-    def __init__(self, project: Project, pipeline: str, as_of: datetime) -> None:
-        self.store, self.as_of = Store(project.state, pipeline), as_of
+    def __init__(self, project: Project, pipeline: str, as_of: datetime | None) -> None:
+        self.store = Store(project.state, pipeline)
         self.pipeline = project.pipeline(pipeline)
         self.snapshot = self.pipeline.snapshot
         self.batches = self.store.batches(as_of)
+        # A gate given today's date stands at the end of the day, and its rows must be in sight before that.
+        self.as_of = as_of or max([project.moment(None), *(batch.time for batch in self.batches)])
         self.standing = standing(self.batches, self.snapshot)
 
     def open_rows(self, batch: Batch) -> int:

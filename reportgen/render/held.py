@@ -3,7 +3,7 @@
 import re
 from collections import UserString
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 
@@ -24,7 +24,9 @@ def table(rows: Sequence[Held], as_of: datetime) -> str:
     for each in rows[:MOST_SHOWN]:
         why = " ".join(f"{rule}: {reason}" for rule, reason in each.row.reasons.items())
         why += f" Closed by {each.closure.by}: {each.closure.reason}" if each.closure else ""
-        status = f"open {duration(as_of - each.batch.time)}" if each.status == "open" else each.status
+        status = (
+            f"open {duration(max(as_of - each.batch.time, timedelta(0)))}" if each.status == "open" else each.status
+        )
         lines.append((each.id, each.batch.pipeline, str(each.batch.day), each.row.key or "", status, why))
     return f"{terminal.table(lines)}\n\n{count(len(rows), 'row')}{_rest(len(rows))}"
 

@@ -99,9 +99,11 @@ class Store:
     def close(self, batch: Batch, closure: Closure) -> None:
         atomic.write(self.folder / batch.id / f"closed-{os.urandom(6).hex()}.json", msgspec.json.encode(closure))
 
-    def batches(self, as_of: dt.datetime) -> list[Batch]:
+    def batches(self, as_of: dt.datetime | None) -> list[Batch]:
         """Oldest first."""
-        found = [batch for batch in _each(self.folder.glob("*/batch.json"), Batch) if batch.time <= as_of]
+        found = [
+            batch for batch in _each(self.folder.glob("*/batch.json"), Batch) if batch.time <= (as_of or batch.time)
+        ]
         return sorted(found, key=lambda batch: (batch.time, batch.written_at))
 
     def closures(self, batch: Batch, as_of: dt.datetime) -> dict[int, Closure]:

@@ -191,3 +191,16 @@ def test_rows_in_are_rows_published_and_rows_held(drawn, suffix):
         assert published == [(key, state, code.upper(), note) for key, state, code, note in rows if state != "no"]
         assert held == [row for row in rows if row[1] == "no"]
         assert [row["key"] for row in quarantine(desk, "list")] == [row[0] for row in held]
+
+
+@pytest.mark.parametrize(
+    ("top", "kept", "held", "end"),
+    [
+        ("id, state, code\n", "2, ok, B\n", "1, no, A\n", ""),
+        ("id|state|code\n--|-----|----\n", "2|ok|B\n", "1|no|A\n", "\n(2 rows affected)\n"),
+        ('"id","state","code"\n', '"2",2,"ok","B"\n', '"1",1,"no","A"\n', ""),
+    ],
+)
+def test_rows_are_numbered_as_the_checks_read_them(desk, top, kept, held, end):
+    desk.write("in.csv", top + held + kept + end)
+    assert gate(gated(desk, RULES)).read_text() == top + kept + end
