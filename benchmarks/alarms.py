@@ -20,8 +20,8 @@ from pathlib import Path
 from reportgen.config.project import load
 from reportgen.jobs.backtest import Replay
 from reportgen.jobs.subjects import reading
+from reportgen.jobs.trial import Trial, trial
 from reportgen.sources.engine import Engine
-from reportgen.starter.trial import Trial, trial
 
 Series = dict[date, int]
 LOSSES = (20, 50)

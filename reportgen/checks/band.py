@@ -84,7 +84,8 @@ class Learner:
 
     def _miss(self, day: date) -> Miss | None:
         figure, forecast = self._figure(day), self._forecast(day)
-        if figure is None or not forecast:
+        flagged = (self.volumes.subject.recorded_fault(each, "volume") for each in (day, self.schedule.step(day, -1)))
+        if figure is None or not forecast or all(flagged):  # a lasting fault must not widen the band until it fits
             return None
         return Miss(2 * abs(math.sqrt(max(0, figure / forecast)) - 1), abs(forecast))
 

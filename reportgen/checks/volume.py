@@ -108,7 +108,7 @@ def describe(pipeline: Pipeline) -> str:
     usual = "the median of the last four months" if monthly else "the median for the same weekday over 28 days"
     holidays = ", holidays apart" if any(pipeline.holidays or ()) and not monthly else ""
     if tolerance.learned:
-        return f"within a band that is learned from the pipeline's own past{holidays}"
+        return f"within a band learned from the pipeline's own past{holidays}, and ±{percent(tolerance)} until there is one"
     return f"within ±{percent(tolerance)} of {usual}{holidays}"
 
 
@@ -130,8 +130,9 @@ def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -
     if expected.unbounded:
         return f"{text}." if outcome == Outcome.STOP else f"{text}; a holiday is expected to differ."
     band = _band(expected)
+    band += " until a band is learned" if limits.tolerance.learned and not expected.learned_from else ""
     if outcome == Outcome.WATCH:
-        return f"{text}, which is still within {band}."
+        return f"{text}, which is still within {'the learned band of ' if expected.learned_from else ''}{band}."
     if expected.learned_from:
         return f"{text}; the learned band is {band}."
     return f"{text}." if outcome == Outcome.PASS else f"{text}; the limit is {band}."

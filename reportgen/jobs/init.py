@@ -23,6 +23,7 @@ from reportgen.config.values import Duration, Secret, Zone
 from reportgen.errors import CannotCheck, ConfigError, UsageError
 from reportgen.jobs.backtest import Replay
 from reportgen.jobs.subjects import Sources
+from reportgen.jobs.trial import trial
 from reportgen.schedule import DAY
 from reportgen.sources.engine import Engine, Session
 from reportgen.sources.opening import Opener
@@ -30,7 +31,6 @@ from reportgen.sources.table import Table
 from reportgen.starter import finding, writing
 from reportgen.starter.draft import Draft, unique
 from reportgen.starter.study import Study
-from reportgen.starter.trial import trial
 from reportgen.state.receipts import Found
 from reportgen.words import count
 

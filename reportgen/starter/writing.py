@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from reportgen.render.terminal import plain
 from reportgen.starter.draft import Draft
 
 COMMENT_AT = 52
@@ -44,6 +43,11 @@ waivers:
 baselines:
 #   - {pipeline: NAME, exclude: [DAY]}
 """
+
+
+def plain(comment: str) -> str:
+    """A name from the data must not end its comment."""
+    return "".join(character if character.isprintable() else " " for character in comment)
 
 
 def flow(value: object) -> str:

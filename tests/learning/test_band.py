@@ -45,7 +45,7 @@ def test_the_band_in_force_is_printed_and_is_exact(desk):
 def test_the_fixed_band_holds_until_there_is_enough_to_learn_from(desk):
     desk.one(past(days=20) + orders(rows=80), volume={"tolerance": "auto"}).run()
     assert (desk.outcome("volume"), desk.check("volume")["threshold"]) == ("watch", 25)
-    assert "until there are enough days to learn from" in desk.page("md")
+    assert "within ±25% until a band is learned" in desk.check("volume")["summary"]
 
 
 @pytest.mark.parametrize(("growth", "noise"), [(1.015, 0.02), (0.99, 0.02), (1, 0.15)])
