@@ -14,11 +14,10 @@ from reportgen import site
 from reportgen.config.project import Project
 from reportgen.diagnose import diagnose, schema_remarks
 from reportgen.errors import CannotCheck, StateError
-from reportgen.jobs.assess import assess, unverified
+from reportgen.jobs.assess import assess, is_stopped, unverified, with_receipts
 from reportgen.jobs.subjects import Sources, reading
 from reportgen.model import Report
 from reportgen.render import pages
-from reportgen.report import stops
 from reportgen.report.assemble import Previous, assemble
 from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine
@@ -122,11 +121,10 @@ class Morning:
 
     def _assess(self, name: str, engine: Engine) -> Assessment:
         receipts, today = self.receipts.by_pipeline.get(name, []), self.as_of.date()
-        latest = {receipt.day: receipt.decision for receipt in receipts}
 
         def work(sources: Sources) -> Assessment:
             subject = sources.published(self.as_of, self.history.past(name, today))
-            stopped = latest.get(subject.schedule.expected(self.as_of)) == "stopped"
+            stopped = is_stopped(receipts, subject.schedule.expected(self.as_of))
             found = assess(subject, may_be_empty=not stopped and not self.receipts.faults)
             remarks = (*found.remarks, *schema_remarks(subject, found.data_as_of))
             return replace(found, checks=diagnose(subject, found.checks), remarks=remarks)
@@ -142,10 +140,4 @@ class Morning:
 
             found = with_backlog(found, self.project, name, self.as_of)
         since = self.previous.as_of if self.previous else self.as_of - DAY
-        told = stops.told(receipts, found.expected_day, since, today)
-        return replace(
-            found,
-            stops=told,
-            refused=latest.get(found.expected_day) == "stopped",
-            runs=found.runs + sum(not stop.overridden and stop.day == found.expected_day for stop in told),
-        )
+        return with_receipts(found, receipts, since, today)

@@ -34,7 +34,7 @@ def assemble(
 ) -> Report:
     today, before = as_of.date(), previous.pipelines if previous else {}
     columns = cells.kinds(found.values())
-    pipelines = _entries(config, notes, today, found, before, columns)
+    pipelines = pipeline_entries(config, notes, today, found, before, columns)
     rows = domains.rows(config, pipelines, today)
     remarks = [Fact(name, remark) for name, each in found.items() for remark in each.remarks]
     return Report(
@@ -57,7 +57,7 @@ def assemble(
     )
 
 
-def _entries(
+def pipeline_entries(
     config: Config,
     notes: Notes,
     today: date,
