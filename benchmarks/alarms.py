@@ -19,8 +19,8 @@ from pathlib import Path
 
 from reportgen.config.project import load
 from reportgen.jobs.backtest import Replay
+from reportgen.jobs.losses import Trial, trial
 from reportgen.jobs.subjects import reading
-from reportgen.jobs.trial import Trial, trial
 from reportgen.sources.engine import Engine
 
 Series = dict[date, int]

@@ -108,7 +108,7 @@ def describe(pipeline: Pipeline) -> str:
     usual = "the median of the last four months" if monthly else "the median for the same weekday over 28 days"
     holidays = ", holidays apart" if any(pipeline.holidays or ()) and not monthly else ""
     if tolerance.learned:
-        return f"within a band learned from the pipeline's own past{holidays}, and ±{percent(tolerance)} until there is one"
+        return f"within a band learned from the pipeline's own past{holidays}, or ±{percent(tolerance)} at first"
     return f"within ±{percent(tolerance)} of {usual}{holidays}"
 
 

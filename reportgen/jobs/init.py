@@ -22,8 +22,8 @@ from reportgen.config.source import Day, Source
 from reportgen.config.values import Duration, Secret, Zone
 from reportgen.errors import CannotCheck, ConfigError, UsageError
 from reportgen.jobs.backtest import Replay
+from reportgen.jobs.losses import trial
 from reportgen.jobs.subjects import Sources
-from reportgen.jobs.trial import trial
 from reportgen.schedule import DAY
 from reportgen.sources.engine import Engine, Session
 from reportgen.sources.opening import Opener
