@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
+
 from reportgen.errors import CannotCheck
 from reportgen.sources.formats import header, text
 from reportgen.sources.formats.base import Format
-from reportgen.sources.layout import WRITTEN, Layout, Part
+from reportgen.sources.layout import WRITTEN, Column, Layout, Part
 from reportgen.sources.sql import literal
 
 MAX_LINE_BYTES = 2_000_000
@@ -82,10 +84,14 @@ class Delimited(Format):
             return self.scan(files, layout)
         names = [column.sql for column in layout.columns]
         # An empty row is blank in these columns too, and reading them all would be slow.
-        blank = " AND ".join(f"coalesce({name}, '') < '!'" for name in dict.fromkeys([*names[:2], names[-1]]))
+        odd = " AND ".join(f"coalesce({name}, '') < '!'" for name in dict.fromkeys([*names[:2], names[-1]]))
         # DuckDB ignores surplus fields that are NULL, though `1,234,` may be an amount that has been split in two.
-        reader = self.reader(files, layout, ", nullstr = '\x1f'")
-        return f"{reader} AS file({', '.join(names)}) WHERE CASE WHEN {blank} THEN error('an empty row') ELSE true END"
+        options = ", nullstr = '\x1f'"
+        if duckdb.__version__ < "2":  # an empty one is ignored all the same, unless a spare column takes it
+            columns = (*layout.columns, Column("", WRITTEN, "_spare"))
+            layout = Layout(columns, layout.delimiter, rewrite=True)  # padding needs the one thread that this gets
+            options, odd = f"{options}, null_padding = true", f"{odd} OR _spare IS NOT NULL OR {names[-1]} IS NULL"
+        return f"{self.reader(files, layout, options)} WHERE CASE WHEN {odd} THEN error('an odd row') ELSE true END"
 
     def copy(self, part: Part, rewrite: bool) -> Path | None:
         original = text.utf8_copy(self.local(part), self.source, self.session, always=rewrite)

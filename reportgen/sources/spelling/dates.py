@@ -135,7 +135,7 @@ def reading(text: str, survey: Survey, order: str, stated: str | None, zone: str
     forms = set(survey.forms)
     for kind in ("date", "naive", "aware"):
         if forms <= {kind} and not (stated and re.search(r"%Y.%d", stated)):
-            return f"TRY_CAST({text} AS {_ISO_TYPES[kind]})", kind
+            return f"TRY_CAST(nullif({text}, '') AS {_ISO_TYPES[kind]})", kind  # nullif: see `numbers.reading`
     if stated and "%Z" in stated:  # an abbreviation such as BST or CST stands for several zones
         named = f"regexp_matches({text}, '[A-Za-z]/[A-Z]|UTC|GMT')"
         return f"CASE WHEN {named} THEN try_strptime(trim({text}), {literal(stated)}) END", "aware"

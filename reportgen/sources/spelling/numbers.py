@@ -69,7 +69,8 @@ def summarise(classes: dict[str, str], source: Source, layout: Layout) -> Survey
 def reading(text: str, survey: Survey, mark: str) -> str:
     """An exact decimal, or NULL for what is not a number."""
     if set(survey.forms) <= {"whole", "padded", *(["plain"] if mark == "." else [])}:
-        return f"TRY_CAST({text} AS {EXACT})"
+        # Given the bare column, DuckDB 2.0 moves the cast into the CSV reader, where it fails on what is missing.
+        return f"TRY_CAST(nullif({text}, '') AS {EXACT})"
     attempts = []
     for bare in (text, _bare(text)):  # most values have no decoration, and taking it off is slow
         digits = f"replace({bare}, ',', '')" if mark == "." else f"replace(replace({bare}, '.', ''), ',', '.')"
