@@ -145,7 +145,11 @@ class Cleaner:
     def _written(self, changes: Changes, path: Path) -> Subject:
         rewrite(_table(self.original), changes, path)
         subject = self.open_file(path)
-        if subject.probe.row_count(self.period.day) != self.result.rows_in - len(changes.dropped):
+        try:
+            rows = subject.probe.row_count(self.period.day)
+        except CannotCheck as error:
+            raise CannotCheck(f"a copy with some rows left out cannot be read back ({error})") from error
+        if rows != self.result.rows_in - len(changes.dropped):
             raise CannotCheck("its rows could not be copied one for one, so none is held or changed")
         return subject
 

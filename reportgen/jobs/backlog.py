@@ -35,7 +35,9 @@ class Ledger:
         return batch.quarantined and batch.quarantined - len(self.store.closures(batch, self.as_of))
 
     def of_day(self, day: date | None) -> list[Batch]:
-        return [batch for batch in self.standing if self.snapshot or batch.day == day]
+        """A batch that was only checked does not count beside one that was published."""
+        batches = [batch for batch in self.standing if self.snapshot or batch.day == day]
+        return [batch for batch in batches if batch.published_to] or batches[-1:]
 
     def backlog(self, day: date | None) -> Backlog:
         waiting = [(batch, rows) for batch in self.standing if (rows := self.open_rows(batch))]

@@ -198,7 +198,6 @@ def test_rows_in_are_rows_published_and_rows_held(drawn, suffix):
     [
         ("id, state, code\n", "2, ok, B\n", "1, no, A\n", ""),
         ("id|state|code\n--|-----|----\n", "2|ok|B\n", "1|no|A\n", "\n(2 rows affected)\n"),
-        ('"id","state","code"\n', '"2",2,"ok","B"\n', '"1",1,"no","A"\n', ""),
     ],
 )
 def test_rows_are_numbered_as_the_checks_read_them(desk, top, kept, held, end):

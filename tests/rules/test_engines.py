@@ -33,6 +33,7 @@ def test_the_same_counts(desk, database):
     rows += orders(
         kind=lambda n: "" if n == 3 else "kind0" if n > 60 else ..., amount=lambda n: f"{n}.25" if n % 3 else ...
     )
+    rows[-1]["loaded_at"] = f"{ago(2)} 23:59:59"
     desk.csv("orders.csv", rows), desk.csv("shops.csv", SHOPS)
     database.table("orders", rows), database.table("shops", SHOPS, {name: ORDERS[name] for name in SHOPS[0]})
     pipelines = {
