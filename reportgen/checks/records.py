@@ -17,6 +17,12 @@ from reportgen.state.past import DayRecord, fault_key
 
 def signatures(subject: Subject, days: Sequence[date]) -> dict[date, str]:
     """A day needs judging again when its own data changes, and when the ledger's figure for it does."""
+    known: dict[date, str] = subject.past.memo(("signature", subject.probe))
+    known.update(_signatures(subject, [day for day in days if day not in known]))
+    return {day: known[day] for day in days}
+
+
+def _signatures(subject: Subject, days: Sequence[date]) -> dict[date, str]:
     settings, theirs = subject.pipeline.reconciliation, {}
     if days and settings and settings.against.day:
         from reportgen.checks.reconciliation import Sides

@@ -120,6 +120,9 @@ def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -
     text += "" if expected.holiday is None else f" on {expected.holiday or 'a holiday'}"
     if usual is None:
         if outcome == Outcome.NOT_ASSESSED:
+            before = subject.schedule.step(period.day, -1)
+            if (previous := Volumes(subject, period.cut).figure(before)) is not None:
+                text += f" ({number(previous)} {'the day before' if before == period.day - DAY else f'on {before}'})"
             return f"{text}; volume is not assessed until there are two earlier {peers}s to compare with."
         return f"{text}, where no recent day had under {number(smallest)}." if smallest else f"{text} arrived."
     against = f"the usual {number(usual)} for {'the turn of the month' if expected.peak else f'a {peers}'}"

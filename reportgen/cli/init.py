@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from reportgen.cli.options import Exit, add_as_of, add_config
 
 if TYPE_CHECKING:
-    from reportgen.jobs.init import Init
+    from reportgen.starter.init import Init
 
 MOST_SHOWN = 40
 STALE_DAYS = 7
@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.config.project import moment
     from reportgen.config.values import Zone
     from reportgen.errors import UsageError
-    from reportgen.jobs.init import Init
+    from reportgen.starter.init import Init
 
     if not arguments.paths and not arguments.dbt:
         raise UsageError("name the data to look at, such as `reportgen init data/`, or give --dbt")

@@ -18,7 +18,8 @@ from reportgen.jobs.assess import assess, is_stopped, unverified, with_receipts
 from reportgen.jobs.subjects import WINDOW, Sources, reading
 from reportgen.measure.metrics import Newest
 from reportgen.model import PipelineReport
-from reportgen.report.assemble import Previous, assemble
+from reportgen.report import cells
+from reportgen.report.assemble import pipeline_entries
 from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine, OutOfTime
 from reportgen.sources.reader import grouped
@@ -28,6 +29,7 @@ from reportgen.verdict import Assessment
 from reportgen.words import listed
 
 MOST_DAYS = 7_320  # twenty years
+SCANS_BEFORE_HOLDING = 3  # a faulty day has queries of its own, and each would parse a text file again
 ROWS_AT_ONCE = 20_000_000  # a scan holds a hash of each row's key
 
 
@@ -48,11 +50,12 @@ def backtest(project: Project, first: date, last: date, at: time = time.max, onl
     replay = Replay.of(project, first, last, at)
     with Engine(project.folder, config.memory_limit) as engine:
         found = {name: replay.assessments(name, engine) for name in config.pipelines}
-    entries, previous = {}, None
-    for index, as_of in enumerate(replay.moments):
-        report = assemble(config, project.notes, as_of, {name: each[index] for name, each in found.items()}, previous)
-        previous = Previous(as_of, {entry.name: entry for entry in report.pipelines})
-        entries[report.date] = tuple(entry for entry in report.pipelines if not only or entry.name in only)
+    entries, before = {}, dict[str, PipelineReport]()
+    for index, today in enumerate(as_of.date() for as_of in replay.moments):
+        days = {name: each[index] for name, each in found.items()}
+        reported = pipeline_entries(config, project.notes, today, days, before, cells.kinds(days.values()))
+        before = {entry.name: entry for entry in reported}
+        entries[today] = tuple(entry for entry in reported if not only or entry.name in only)
     return Backtest(entries, snapshots, tuple(replay.receipts.faults))
 
 
@@ -101,6 +104,8 @@ class Replay:
             sources.own().census(Schedule(sources.pipeline, live=True).expected(self.moments[0]) - WINDOW)
         template = sources.published(self.moments[-1], Past())
         _measure_ahead(template, self.moments)
+        for table in sources.opened.values():
+            table.reader.hold_after = SCANS_BEFORE_HOLDING
         for as_of in self.moments:
             subject = replace(template, as_of=as_of)
             stopped = is_stopped(self._receipts(subject.name, as_of), subject.schedule.expected(as_of))

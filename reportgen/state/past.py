@@ -61,7 +61,7 @@ class Past:
                 bisect.insort(self._days, record.day)
             self._records[record.day], changed = record, min(changed, record.day)
         for memo in self._memos.values():
-            for day in [day for day in memo if day >= changed]:
+            for day in list(filter(changed.__le__, memo)):
                 del memo[day]
 
     def memo(self, key: Hashable) -> dict[date, Any]:

@@ -72,6 +72,11 @@ def test_a_from_note_starts_the_learning_again(desk):
     assert set(found[14:]) <= {"pass", "watch"}
 
 
+def test_with_no_baseline_the_day_before_is_given(desk):
+    desk.one(past(days=2) + orders(rows=70)).run()
+    assert desk.check("volume")["summary"].startswith("70 rows (100 the day before); volume is not assessed")
+
+
 def test_the_gate_holds_a_batch_to_the_learned_band(desk):
     desk.one(past(days=40), volume={"tolerance": "auto"})
     assert desk.call("gate", "orders", desk.csv("new.csv", orders(rows=82)), "--as-of", TODAY) == 0
