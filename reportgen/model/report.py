@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import msgspec
 
-from reportgen.cards import ScoreAlert, Scores
+from reportgen.model.cards import ScoreAlert, Scores
 from reportgen.model.check import Check, Fact
 from reportgen.model.grades import Outcome, Reliance, Status
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from reportgen.cards import DIMENSIONS
+from reportgen.model.cards import DIMENSIONS
 from reportgen.config.scoring import Scoring
 from reportgen.render import spreadsheet, terminal
 from reportgen.scores.blend import shown, weakest_in_words

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.cards import Card, Health, ScoreAlert
+from reportgen.model.cards import Card, Health, ScoreAlert
 from reportgen.config.scoring import Thresholds
 from reportgen.scores.blend import shown, weakest_in_words
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from reportgen.cards import Card, Measure
+from reportgen.model.cards import Card, Measure
 from reportgen.config.project import Project
 from reportgen.errors import UsageError
 from reportgen.model import Outcome, Reliance

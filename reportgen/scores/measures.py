@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, time
 
-from reportgen.cards import Measure
+from reportgen.model.cards import Measure
 from reportgen.config.scoring import Ages
 from reportgen.config.settings import Pipeline
 from reportgen.model import Check, Outcome, PipelineReport

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.cards import Card, Measure, ScoreAlert, Scores
+from reportgen.model.cards import Card, Measure, ScoreAlert, Scores
 from reportgen.config.scoring import Scoring
 from reportgen.config.settings import Config
 from reportgen.errors import StateError

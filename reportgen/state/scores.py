@@ -4,7 +4,7 @@ import datetime as dt
 
 import msgspec
 
-from reportgen.cards import Card, Measure
+from reportgen.model.cards import Card, Measure
 from reportgen.state.history import History
 
 KIND = "score"

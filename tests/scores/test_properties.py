@@ -4,7 +4,7 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.cards import DIMENSIONS, Card, Health, Measure
+from reportgen.model.cards import DIMENSIONS, Card, Health, Measure
 from reportgen.config.scoring import Scoring, Thresholds
 from reportgen.model import Reliance
 from reportgen.render.spreadsheet import as_csv
