@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "~": "&#126;", "$": "&#36;", "@": "&#64;", "|": "&#124;"}
 # An underscore inside a word and a lone ampersand mean nothing to Markdown, and read better raw as they are.
-_SPECIAL = re.compile(r"[\\`*\[\]<>~$|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\w)@|^[#+-]|(?<=\s)#+$")
+_SPECIAL = re.compile(r"[\\`*\[\]<>~$|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<!\w)@|^#|^[+-](?![\d.])|(?<=\s)#+$")
 _SAFE_LINK = re.compile(r"(https?://|mailto:|#|[\w./%-]+($|[#?]))", re.IGNORECASE)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from reportgen.model.cards import DIMENSIONS
 from reportgen.config.scoring import Scoring
+from reportgen.model.cards import DIMENSIONS
 from reportgen.render import spreadsheet, terminal
 from reportgen.scores.blend import shown, weakest_in_words
 from reportgen.scores.lookup import Reading, Scope, Sheet

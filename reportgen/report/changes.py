@@ -6,6 +6,12 @@ from datetime import date
 from reportgen.model import Change, ChangeKind, PipelineReport, Status
 from reportgen.words import count, listed
 
+_IN_WORDS = {
+    "coverage": "gaps or bad days",
+    "uniqueness": "keys",
+    "nulls": "missing values",
+}
+
 
 def since(status: Status, before: PipelineReport | None, today: date) -> date | None:
     """The first report of the present run of problems."""
@@ -23,7 +29,11 @@ def changes(
 def trouble(pipeline: PipelineReport) -> str:
     """A pipeline's problem in a few words."""
     status = pipeline.status.replace("-", " ")
-    kinds = dict.fromkeys(check.kind for check in pipeline.problems if pipeline.arrived or check.kind != "freshness")
+    kinds = dict.fromkeys(
+        _IN_WORDS.get(check.kind, check.kind)
+        for check in pipeline.problems
+        if pipeline.arrived or check.kind != "freshness"
+    )
     return f"{status} ({listed(kinds)})" if kinds and pipeline.status != Status.UNVERIFIED else status
 
 
@@ -39,5 +49,7 @@ def _changes(now: PipelineReport, before: PipelineReport | None, today: date) ->
     elif before and before.since:
         days = (today - before.since).days
         waived = any(check.waiver for check in now.checks)
-        text = f"{'under a waiver' if waived else 'clean'} after {count(days, 'day')}; it was {trouble(before)}"
-        yield Change(pipeline=now.name, kind=ChangeKind.RESOLVED, label="Resolved", days=days, text=text)
+        text = f"it was {trouble(before)} for {count(days, 'day')}"
+        yield Change(
+            pipeline=now.name, kind=ChangeKind.RESOLVED, label="Waived" if waived else "Resolved", days=days, text=text
+        )

@@ -16,6 +16,7 @@ _UPSTREAM = {
     Reliance.UNKNOWN: "could not be checked",
     Reliance.UNRELIABLE: "must not be relied on",
 }
+_UNASSESSED = {"dbt": "its dbt tests", "nulls": "missing values"}
 _PASSED = {"volume": "row count", "uniqueness": "keys", "nulls": "other columns", "reconciliation": "total"}
 
 
@@ -106,15 +107,22 @@ def _affected(pipeline: PipelineReport) -> str:
     if pipeline.origin:
         texts.insert(0, f"Built on {pipeline.origin}, which {_UPSTREAM[pipeline.reliance]}.")
     findings = [c for c in pipeline.findings if c.found.is_problem and (pipeline.arrived or c.kind != "freshness")]
+    findings.sort(key=lambda check: (-check.found.rank, check.kind == "coverage"))  # today's before earlier days'
     shown = [check for place, check in enumerate(findings) if place < MOST_FINDINGS or check.waiver]
     for check in shown:
-        texts.append(check.gist or check.summary)
+        text = check.gist or check.summary
+        texts.append(text.removeprefix("Could not be checked: ") if pipeline.reliance == Reliance.UNKNOWN else text)
         texts += [f"Waived until {check.waiver.until}."] if check.waiver else []
     if len(findings) > len(shown):
         texts.append(f"{count(len(findings) - len(shown), 'more finding is', 'more findings are')} in its section.")
     if unassessed := _unassessed(pipeline):
-        what = (f"missing values in {check.column}" if check.column else check.kind for check in unassessed)
-        texts.append(f"Not assessed, with nothing yet to judge by: {listed(what, 3)}.")
+        what = (
+            f"missing values in {check.column}"
+            if check.kind == "nulls" and check.column
+            else _UNASSESSED.get(check.kind, check.kind)
+            for check in unassessed
+        )
+        texts.append(f"Not assessed, with nothing to judge by: {listed(dict.fromkeys(what), 3)}.")
     return " ".join(texts)
 
 
@@ -129,7 +137,11 @@ def _behind(pipeline: PipelineReport) -> str:
     if pipeline.arrived_at:
         newest = f"The newest data is from {pipeline.arrived_at:%H:%M on %Y-%m-%d}"
         return f"{newest}: a later batch was stopped." if stopped else f"{newest}."
-    why = f"the batch for {expected} was stopped before it was published" if stopped else f"{expected} has not arrived"
+    why = (
+        f"the batch for {expected} was stopped before it was published"
+        if stopped
+        else f"the data for {expected} has not arrived"
+    )
     return f"Shows {held}: {why}."
 
 

@@ -67,6 +67,11 @@ def _published(entry: PipelineReport, stops: Sequence[Stop]) -> tuple[str, str]:
         )
     if Outcome.ERROR in outcomes:
         return "could not be checked", "At least one check could not run, so nothing vouches for this data."
+    if outcomes and all(check.kind == "coverage" for check in entry.problems):
+        return (
+            "not whole",
+            "The latest day passed its checks, but figures that span several days take in the fault below.",
+        )
     if outcomes:
         return "published with a marker", _why_published(entry)
     if waived := [check for check in entry.checks if check.waiver]:
@@ -86,11 +91,9 @@ def _published(entry: PipelineReport, stops: Sequence[Stop]) -> tuple[str, str]:
 
 
 def _why_published(entry: PipelineReport) -> str:
-    problems = entry.problems
+    problems = [check for check in entry.problems if check.kind != "coverage"]
     if all(check.slice for check in problems):
         return "The gap is confined to rows that can be named, and the other rows are within the limit, so the data is published with a marker."
     if any(check.waiver for check in problems):
         return "A waiver lowers what would have been a stop, so the data is published with a marker."
-    if all(check.kind == "coverage" for check in problems):
-        return "The latest day passed its checks, but the data around it is not whole."
     return "It is beyond a threshold but short of a stop, so the data is published with a marker."

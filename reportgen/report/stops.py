@@ -23,7 +23,7 @@ def _stop(receipt: Receipt, later: list[Receipt], today: date) -> Stop:
     if objections:
         summaries = list(dict.fromkeys(check.summary for check in objections))
         more = f" Another {len(summaries) - 3:,} are in the receipt." if len(summaries) > 3 else ""
-        kinds = dict.fromkeys(check.kind for check in objections)
+        kinds = dict.fromkeys(check.kind for check in objections if check.outcome == objections[0].outcome)
         unreadable = all(check.outcome == Outcome.ERROR for check in objections)
         facts.append(Fact("Trigger", " ".join(summaries[:3]) + more))
         facts.append(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.model.cards import Card, Health, ScoreAlert
 from reportgen.config.scoring import Thresholds
+from reportgen.model.cards import Card, Health, ScoreAlert
 from reportgen.scores.blend import shown, weakest_in_words
 
 SHARP_DROP = 5  # points

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from math import fsum
 
-from reportgen.model.cards import DIMENSIONS, Card, Health, Measure, Weakest
 from reportgen.config.scoring import Scoring, Thresholds
 from reportgen.model import Reliance
+from reportgen.model.cards import DIMENSIONS, Card, Health, Measure, Weakest
 from reportgen.words import percent
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from reportgen.model.cards import Card, Measure
 from reportgen.config.project import Project
 from reportgen.errors import UsageError
 from reportgen.model import Outcome, Reliance
+from reportgen.model.cards import Card, Measure
 from reportgen.scores import blend, measures
 from reportgen.state import scores
 from reportgen.state.history import History

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime, time
 
-from reportgen.model.cards import Measure
 from reportgen.config.scoring import Ages
 from reportgen.config.settings import Pipeline
 from reportgen.model import Check, Outcome, PipelineReport
+from reportgen.model.cards import Measure
 
 EXCELLENT, GOOD, ACCEPTABLE = 100.0, 80.0, 60.0
 LOST_A_DAY = 10  # points, once the data is older than `acceptable`

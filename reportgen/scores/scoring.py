@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.model.cards import Card, Measure, ScoreAlert, Scores
 from reportgen.config.scoring import Scoring
 from reportgen.config.settings import Config
 from reportgen.errors import StateError
 from reportgen.model import Outcome, PipelineReport, Reliance, Report
+from reportgen.model.cards import Card, Measure, ScoreAlert, Scores
 from reportgen.scores import blend, measures
 from reportgen.scores.alerts import alerts
 from reportgen.state import scores

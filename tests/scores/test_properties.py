@@ -4,9 +4,9 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.model.cards import DIMENSIONS, Card, Health, Measure
 from reportgen.config.scoring import Scoring, Thresholds
 from reportgen.model import Reliance
+from reportgen.model.cards import DIMENSIONS, Card, Health, Measure
 from reportgen.render.spreadsheet import as_csv
 from reportgen.scores import blend
 from reportgen.scores.alerts import alerts
