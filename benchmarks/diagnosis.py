@@ -1,8 +1,8 @@
 """How often diagnosis names the true cause of a seeded fault, and how often it invents one.
 
-    python benchmarks/diagnosis.py [--seed 2000] [--faults 240]
+    python benchmarks/diagnosis.py [--seed 3000] [--faults 240]
 
-Every fault goes through the daily run, from files. Seeds under 2000 were used while the method was worked out.
+Every fault goes through the daily run, from files. Seeds under 3000 were used while the method was worked out.
 """
 
 import argparse
@@ -75,7 +75,7 @@ def mark(case: Case, report: Report) -> tuple[set[str], list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--seed", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=3000)
     parser.add_argument("--faults", type=int, default=240, help="with a localised cause, and as many without")
     parser.add_argument("--only", default="", help="the makers of faults whose names hold this")
     parser.add_argument("--misses", action="store_true", help="print each fault that was not diagnosed rightly")

@@ -12,6 +12,9 @@ MOST_VALUES = 5
 LEAST_EXPLAINED = 0.7
 MOST_REST_CHANGE = 0.25
 CHANCE = 1 / 2000  # of naming a part of one column that is no different from the rest
+STARK = 3  # times; a part that has moved this much more than the rest is no day-to-day wobble
+CHANCE_IF_STARK = 1 / 2
+THRIFT = 1.5  # above 1, a value must do more than luck would to be added to a part
 
 Totals = Mapping[str, float]
 
@@ -69,16 +72,19 @@ class Shares:
     def _best(self, candidates: Iterator[tuple[Sequence[str], int]]) -> Part | None:
         """Each candidate comes with the number of others like it that could have been chosen."""
         scatter, freedom = self._scatter()
-        parts = [(self._part(values, 2 * math.log(tried) * scatter), tried) for values, tried in candidates]
+        parts = [(self._part(values, 2 * THRIFT * math.log(tried) * scatter), tried) for values, tried in candidates]
         moved = [each for each in parts if self._moved_with_the_change(each[0])]
         if not moved:
             return None
         part, tried = max(moved, key=lambda each: round(each[0].strength, 6))
-        statistic = part.strength + 2 * math.log(tried) * scatter
+        statistic = self._part(part.values, 0).strength
         scatter = max(scatter, self._scatter_of(part.values))
         # Scatter that is estimated from few figures may be far too low: this is Student's t on the chi-squared scale.
         surprise = (freedom + 1) * math.log1p(max(statistic, 0) / scatter / freedom)
-        return part if surprise > 2 * math.log(tried / CHANCE) and self._accounts(part) else None
+        low, high = sorted((part.found * part.rest_usual, part.rest_found * part.usual))
+        stark = high >= STARK * low and statistic > 2 * math.log(tried / CHANCE) * self.unit
+        chance = CHANCE_IF_STARK if stark else CHANCE
+        return part if surprise > 2 * math.log(tried / chance) and self._accounts(part) else None
 
     def _moved_with_the_change(self, part: Part) -> bool:
         return (part.found / self.total - part.usual / self.usual) * (self.total - self.usual) > 0

@@ -173,3 +173,10 @@ def test_a_key_saved_as_a_float_or_with_loose_accents_is_the_same_key(desk):
     theirs = [row | {"id": f"{row['id']}.0", "shop": "Su\u0308d"} for row in orders()]
     reconciled(desk, orders(shop="S\u00fcd")[1:], theirs, key=["id", "shop"]).run()
     assert {kind: cause["figures"]["keys"] for kind, cause in causes(desk, "reconciliation").items()} == {"missing": 1}
+
+
+def test_a_missing_amount_does_not_stop_groups_being_compared(desk):
+    rows = orders(amount=lambda n: "N/A" if n == 3 else ...)
+    desk.csv("ledger.csv", without(rows, "day"))
+    desk.one(rows, reconciliation={"sum": "amount", "by": "shop", "against": {"source": "ledger.csv", "sum": "amount"}})
+    assert desk.run().outcome("reconciliation") == "pass"
