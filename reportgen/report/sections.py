@@ -93,7 +93,7 @@ def _published(entry: PipelineReport, stops: Sequence[Stop]) -> tuple[str, str]:
 def _why_published(entry: PipelineReport) -> str:
     problems = [check for check in entry.problems if check.kind != "coverage"]
     if all(check.slice for check in problems):
-        return "The gap is confined to rows that can be named, and the other rows are within the limit, so the data is published with a marker."
+        return "The gap is confined to rows that can be named, and the rest are within the limit, so the data stands."
     if any(check.waiver for check in problems):
-        return "A waiver lowers what would have been a stop, so the data is published with a marker."
-    return "It is beyond a threshold but short of a stop, so the data is published with a marker."
+        return "A waiver lowers what would have been a stop, so the data stands."
+    return "It is beyond a threshold but short of a stop, so the data stands."
