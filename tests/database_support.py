@@ -111,7 +111,7 @@ def trino_server(workers=0, **catalogs):
         nodes.enter_context(_trino_node(port, port, not workers, catalogs))
         for _ in range(workers):
             nodes.enter_context(_trino_node(free_port(), port, True, catalogs))
-        url = f"trino://tester@127.0.0.1:{port}/memory/default"
+        url = f"trino://tester@127.0.0.1:{port}/memory"
         for _ in range(60):
             if Trino(url).sql("SELECT count(*) FROM system.runtime.nodes WHERE state = 'active'")[0][0] > workers:
                 break

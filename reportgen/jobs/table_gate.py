@@ -13,6 +13,7 @@ from reportgen.jobs.candidate import KIND, judge
 from reportgen.jobs.request import Gated, Judged, Request
 from reportgen.jobs.subjects import Sources
 from reportgen.jobs.table_swap import Swap
+from reportgen.schedule import Schedule
 from reportgen.sources.engine import Engine, OutOfTime
 from reportgen.sources.sql import name_parts
 from reportgen.sources.table import Table
@@ -41,12 +42,14 @@ def gate_table(request: Request, staging: str, publish_to: str | None = None) ->
 
 
 def _publish(request: Request, engine: Engine, history: History, swap: Swap, publish_to: str) -> Gated:
-    fault = None
     try:
         swap.begin()
     except OutOfTime as error:  # the database is out of reach, which is a stop like any check that cannot run
-        fault = error
-    judged = _judge(request, engine, history, swap.staged, fault)
+        pipeline = swap.sources.pipeline
+        day = request.day or Schedule(pipeline).delivers(request.as_of.date())
+        judged = Judged(day, (failure(request.pipeline, pipeline, KIND, day, error),))
+    else:
+        judged = _judge(request, engine, history, swap.staged)
     receipt = request.receipt(judged, swap.staged.name, None, publish_to)
     if receipt.decision == "stopped":
         return request.file(receipt)
@@ -56,12 +59,8 @@ def _publish(request: Request, engine: Engine, history: History, swap: Swap, pub
     return gated
 
 
-def _judge(
-    request: Request, engine: Engine, history: History, staged: Source, fault: CannotCheck | None = None
-) -> Judged:
+def _judge(request: Request, engine: Engine, history: History, staged: Source) -> Judged:
     def open_batch(sources: Sources, _: Table | None) -> Table:
-        if fault:
-            raise fault
         opener, day = dataclasses.replace(sources.opener, cache_folder=None), sources.pipeline.day
         return sources.opened.setdefault((staged, day), opener.source(staged, day, ""))
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from reportgen.config.source import Day, DayInFilename, Source
 from reportgen.errors import CannotCheck
@@ -174,6 +174,10 @@ class DatabaseTable(Table):
             now = self._tally(self._clock.within(days)).days
         except CannotCheck:
             return False  # what was measured stands
-        moved = [day for day in days if now.get(day) != census.rows.get(day)]
-        growing = census.timed and moved == [max(census.rows)] and now.get(moved[0], 0) > census.rows[moved[0]]
-        return bool(moved) and not growing  # a live table's last day never holds still
+        today = datetime.now(self.readings.business).date()
+        for day in days:
+            then, added = census.rows.get(day, 0), now.get(day, 0) - census.rows.get(day, 0)
+            # A live table never holds still: today fills, and late rows trickle into the days before.
+            if added and not (census.timed and added > 0 and (day >= today or added * 100 <= then)):
+                return True
+        return False

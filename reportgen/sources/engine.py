@@ -104,6 +104,8 @@ class Engine:
                         self._attached[path] = name.lower()
                     return identifier(self._attached[path])
             except duckdb.Error as error:
+                if "file handle conflict" in str(error):
+                    raise CannotCheck(f"this program has {Path(path).name} open; close it first") from None
                 if not re.search(r"set lock|used by another process", str(error)):
                     raise CannotCheck(self.explain(error)) from error
                 if time.monotonic() > give_up:

@@ -30,6 +30,7 @@ class Rows:
         self.days = sorted(days)
         self._day_column = day_column
         self._projections: dict[str, list[str]] = {}
+        self._clocks: dict[str, Clock] = {}
         self._user_sql: list[str] = []
         self._conditions: list[str] = []
 
@@ -70,6 +71,11 @@ class Rows:
         return self._project(f"{name} as number", self._readings.numbers(self._parts, name))
 
     def clock(self, name: str) -> Clock:
+        if name not in self._clocks:
+            self._clocks[name] = self._clock(name)
+        return self._clocks[name]
+
+    def _clock(self, name: str) -> Clock:
         self.column(name)
         clocks = self._readings.clocks(self._parts, name)
         if len({clock.kind for clock in clocks}) > 1:

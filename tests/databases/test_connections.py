@@ -309,3 +309,17 @@ def test_trinos_own_types(desk, trino):
     desk.config({"orders": {"source": {"connection": "warehouse", "query": query}, **pipeline}}, **trino.top).run()
     assert [desk.check("nulls", name)["value"] for name in ("padded", "list", "doc")] == [100, 2, 0]
     assert (desk.check("volume")["value"], desk.pipeline()["arrived_at"][:19]) == (200, f"{ago(1)}T22:00:00")
+
+
+@servers
+def test_a_live_table_in_trino_may_grow_during_the_run(desk, trino, sent):
+    types, late = {"day": "TIMESTAMP"}, [{"day": f"{ago(1)} 12:00:00"}]
+    trino.one(desk, late * 500, types)
+    sent.before = lambda sql: "is missing" in sql and trino.insert("orders", late, types)
+    assert desk.run().check("volume")["value"] == 500
+
+
+def test_a_point_among_decimal_commas_is_no_number(desk, server):
+    rows = orders(rows=3, amount=lambda n: ["1,5", "2", "1.5"][n])
+    server.one(desk, rows, ORDERS | {"amount": "VARCHAR"}, source={"decimal": ","}, volume={"sum": "amount"})
+    assert "1 value that is not a number, such as “1.5”" in reason(desk.run(exit=3))

@@ -84,8 +84,12 @@ def test_explain_shows_the_same_rows_and_sql_that_the_engine_runs(twins):
         assert failing["total"] == total
         assert sorted(row[0] for row in failing["rows"]) == sorted(row[0] for row in expected["rows"])
     if twins.database.name != "duckdb":
-        assert twins.database.sql(found["volume"]["queries"][0]["sql"])[-1][-1] in (100, 102)
-        assert all(twins.database.sql(query["sql"]) for name in found for query in found[name]["queries"])
+        pasted = {
+            name: [twins.database.sql(query["sql"].removesuffix(";")) for query in found[name]["queries"]]
+            for name in ("volume", "nulls.kind", "uniqueness")
+        }
+        assert pasted["volume"][0][-1][-1] == 102
+        assert all(map(all, pasted.values()))
 
 
 def test_backtest(twins):

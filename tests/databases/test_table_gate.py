@@ -1,4 +1,7 @@
+import duckdb
 import pytest
+
+import reportgen
 
 from database_support import ORDERS
 from support import AS_OF, TODAY, ago, orders, past
@@ -164,3 +167,28 @@ def test_a_database_out_of_reach_is_a_stop_with_a_receipt(desk, closed_port):
     desk.config({"orders": {"source": source}}, connections={"warehouse": f"postgresql://127.0.0.1:{closed_port}/db"})
     assert desk.call("gate", "orders", "staging", "--table", "--publish-to", "orders") == 1
     assert "cannot be opened" in desk.receipts()[0]["checks"][0]["summary"]
+
+
+@servers
+def test_a_writer_that_never_lets_go_is_a_stop(desk, postgresql):
+    postgresql.one(desk, HISTORY, time_limit="3s")
+    postgresql.table("staging", orders(rows=20))
+    with postgresql.connect() as writer:
+        writer.execute(f"DELETE FROM {postgresql.schema}.orders WHERE false")
+        assert desk.call(*arguments(postgresql)) == 1
+    assert "`time_limit`" in desk.receipts()[0]["checks"][0]["summary"]
+
+
+def test_a_duckdb_file_that_the_caller_still_holds_is_left_alone(desk, duck):
+    duck.one(desk, HISTORY)
+    duck.table("staging", orders(rows=20))
+    with duckdb.connect(duck.url), pytest.raises(reportgen.ReportgenError, match="close it first"):
+        reportgen.gate(
+            "orders",
+            f"{duck.schema}.staging",
+            table=True,
+            publish_to=f"{duck.schema}.orders",
+            config=desk.root / "checks.yaml",
+            as_of=AS_OF,
+        )
+    assert len(rows_of(duck)) == len(HISTORY)

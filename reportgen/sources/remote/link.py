@@ -48,7 +48,7 @@ class Link:
         raise NotImplementedError
 
     def execute(self, sql: str) -> tuple[list[Row], list[Field]]:
-        """One statement, which must end within `session.remaining`. One that fails must not spoil the next."""
+        """One statement, whole or not at all. One that fails must not spoil the next."""
         raise NotImplementedError
 
     def is_lost(self, error: Exception) -> bool:
@@ -97,6 +97,11 @@ class Link:
             self._is_open = False
             self._quietly(self.disconnect)
 
+    def _await_cancel(self) -> None:
+        """Or it might stop the next statement in place of the last."""
+        if self._cancelling:
+            self._cancelling.join()
+
     def _quietly(self, action: Callable[[], None]) -> None:
         with suppress(*self.driver_errors):
             action()
@@ -105,14 +110,12 @@ class Link:
         self.session.check_time()
         if self._failure:
             raise self._failure
+        self._await_cancel()
         with self.explained():
-            self.ensure_open()
+            if not self._is_open:
+                self.open()
+                self._is_open = True
             return self.execute(sql)
-
-    def ensure_open(self) -> None:
-        if not self._is_open:
-            self.open()
-            self._is_open = True
 
     @contextmanager
     def explained(self) -> Iterator[None]:

@@ -135,8 +135,7 @@ class PostgreSQL(Link):
 
     def _send(self, sql: str, alone: bool = False) -> psycopg.Cursor[Row]:
         """The binary protocol takes one statement alone, so a user's SQL cannot end the transaction."""
-        if self._cancelling:
-            self._cancelling.join()  # or it might stop this statement in place of the last
+        self._await_cancel()
         self._running = True
         try:
             return self._connection.execute(sql.encode(), binary=alone)

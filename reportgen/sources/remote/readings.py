@@ -51,7 +51,7 @@ class RemoteReadings(Readings):
         if column and (column.is_text or column.is_float):
             text = f"trim({column.sql})" if column.is_text else as_text(column)
             if column.is_text and self.reader.source.decimal == ",":
-                text = f"replace(replace({text}, '.', ''), ',', '.')"
+                text = f"replace(replace({text}, '.', '?'), ',', '.')"  # a point then makes it no number
             return f"TRY_CAST({text} AS {EXACT})"
         if column and column.type == "BIGINT":  # some engines' sums of these overflow
             return f"CAST({column.sql} AS DECIMAL(38, 0))"

@@ -1,6 +1,5 @@
 """Trino, through its own Python client."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -80,7 +79,7 @@ class Trino(Link):
             source="reportgen",
             timezone="UTC",
             max_attempts=2,
-            request_timeout=min(CONNECT_PATIENCE, max(2, self.session.remaining)),
+            request_timeout=min(2 * CONNECT_PATIENCE, max(2, self.session.remaining)),
         )
         self._begin()
 
@@ -101,10 +100,10 @@ class Trino(Link):
     def execute(self, sql: str) -> tuple[list[Row], list[Field]]:
         if not self._transaction:
             self._begin()
-        self._connection._client_session.properties = {"query_max_run_time": f"{math.ceil(self.session.remaining)}s"}
         self._cursor = self._connection.cursor()
         try:
             rows = self._cursor.execute(sql).fetchall()
+            self.session.check_time()  # a query that was cancelled may end quietly, with only some of its rows
             return rows, [_field(column.name, column.type_code) for column in self._cursor.description]
         except trino.exceptions.TrinoQueryError:
             self._quietly(self._end)  # a failure aborts the transaction
