@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from reportgen.checks.rules.base import PARTS, NothingToJudgeBy, Test, concatenated, filled, text
+from reportgen.checks.rules.kinds import test_of
 from reportgen.checks.subject import HIDDEN, Period, Subject
 from reportgen.cleaning.contents import checksum, columns_of, values_of
 from reportgen.cleaning.rewrite import Changes, rewrite
 from reportgen.errors import CannotCheck
-from reportgen.rules import test_of
-from reportgen.rules.base import PARTS, NothingToJudgeBy, Test, concatenated, filled, text
 from reportgen.sources.engine import OutOfTime
 from reportgen.sources.layout import WRITTEN, fold
 from reportgen.sources.rows import Rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from reportgen.rules.base import text
+from reportgen.checks.rules.base import text
 from reportgen.sources.layout import Column
 from reportgen.sources.sql import literal
 from reportgen.sources.table import Table

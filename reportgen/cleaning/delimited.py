@@ -8,7 +8,7 @@ from pathlib import Path
 from reportgen.cleaning.contents import columns_of
 from reportgen.cleaning.rewrite import Changes
 from reportgen.cleaning.text import BOM, copying
-from reportgen.sources.formats.header import filled
+from reportgen.sources.formats.tidy import is_row
 from reportgen.sources.table import Table
 
 
@@ -28,7 +28,7 @@ def write(table: Table, changes: Changes, target: Path) -> None:
             if is_header(cells, names):
                 break
         for cells, written in records:
-            if filled(cells):
+            if is_row(cells, len(names), is_first=not row):
                 row += 1
                 if row in changes.dropped:
                     continue

@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from reportgen.checks.rules.base import Marks, NothingToJudgeBy, Tally, Test, among, filled, text
+from reportgen.checks.rules.references import Referring
 from reportgen.model import Fact
-from reportgen.rules.base import Marks, NothingToJudgeBy, Tally, Test, among, filled, text
-from reportgen.rules.references import Referring
 from reportgen.sources.rows import Rows
 from reportgen.words import count, listed, number, percent
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from reportgen.checks.rules import references, values
+from reportgen.checks.rules.base import Test
+from reportgen.checks.rules.copies import Link, Unique
+from reportgen.checks.rules.spread import Drift, Share
 from reportgen.checks.subject import Period, Subject
-from reportgen.rules import references, values
-from reportgen.rules.base import Test
-from reportgen.rules.copies import Link, Unique
-from reportgen.rules.spread import Drift, Share
 
 _TESTS: dict[str, Callable[[str, Subject, Period], Test]] = {
     "present": values.Present,

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from reportgen.checks.rules.base import PARTS, Marks, Test, among, concatenated, filled, text, unless
 from reportgen.config.rules import KeyedReference, Reference
 from reportgen.errors import CannotCheck
 from reportgen.measure.probe import Probe
-from reportgen.rules.base import PARTS, Marks, Test, among, concatenated, filled, text, unless
 from reportgen.sources.layout import WRITTEN
 from reportgen.sources.rows import Rows
 from reportgen.sources.spelling.numbers import EXACT

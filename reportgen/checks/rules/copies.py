@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from reportgen.checks.rules.base import PARTS, Marks, Tally, Test, among, concatenated, filled, is_local, joined, text
 from reportgen.config import rules
 from reportgen.errors import CannotCheck
 from reportgen.model import Fact
-from reportgen.rules.base import PARTS, Marks, Tally, Test, among, concatenated, filled, is_local, joined, text
 from reportgen.sources.engine import Row, Session
 from reportgen.sources.rows import Rows
 from reportgen.sources.sql import count_where, literal

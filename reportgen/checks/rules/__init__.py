@@ -5,14 +5,14 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
+from reportgen.checks.rules.base import PARTS, NothingToJudgeBy, Tally, Test
+from reportgen.checks.rules.kinds import test_of
 from reportgen.checks.subject import Period, Subject
 from reportgen.config.rules import DIMENSIONS, Rule
 from reportgen.config.settings import Pipeline
 from reportgen.errors import CannotCheck
 from reportgen.measure.metrics import Metric
 from reportgen.model import Check, Conformity, Fact, Outcome
-from reportgen.rules import test_of
-from reportgen.rules.base import PARTS, NothingToJudgeBy, Tally, Test
 from reportgen.sources.rows import Rows
 from reportgen.words import count, listed, percent, quoted, rounded, sentence
 

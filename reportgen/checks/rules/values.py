@@ -4,9 +4,9 @@ import re
 from datetime import date, timedelta
 from decimal import Decimal
 
+from reportgen.checks.rules.base import Marks, NothingToJudgeBy, Tally, Test, among, filled, text, unless
 from reportgen.config.rules import AS_OF
 from reportgen.errors import CannotCheck
-from reportgen.rules.base import Marks, NothingToJudgeBy, Tally, Test, among, filled, text, unless
 from reportgen.sources.rows import Rows
 from reportgen.sources.sql import literal
 from reportgen.sources.surveyor import Use
