@@ -8,7 +8,7 @@ import msgspec
 from reportgen.config.source import Source
 from reportgen.errors import CannotCheck
 from reportgen.sources import formats
-from reportgen.sources.cache import Cache
+from reportgen.sources.cache import Cache, digest
 from reportgen.sources.engine import OutOfTime, Refused, Row, Session
 from reportgen.sources.formats.base import Format
 from reportgen.sources.layout import WRITTEN, Column, Layout, Part, fold
@@ -29,6 +29,8 @@ def grouped(items: Sequence[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 class Reader:
+    hold_after: int | None = None  # scans of one text file, past which it is parsed once and for all
+
     def __init__(self, source: Source, session: Session, cache: Cache) -> None:
         self.source = source
         self.session = session
@@ -70,6 +72,7 @@ class FileReader(Reader):
     def __init__(self, source: Source, session: Session, cache: Cache) -> None:
         super().__init__(source, session, cache)
         self._formats: dict[str, Format] = {}
+        self._scans: dict[str, int] = {}
 
     def format(self, part: Part) -> Format:
         if part.format not in self._formats:
@@ -89,7 +92,18 @@ class FileReader(Reader):
             for key in parts[0].keys
         )
         scan = (format_.wary_scan if wary else format_.scan)(format_.files(parts, layout.rewrite), layout)
-        return f"(SELECT *, {position} AS _part{keys} FROM {scan})"
+        sql = f"(SELECT *, {position} AS _part{keys} FROM {scan})"
+        return sql if wary or len(parts) > 1 or parts[0].format == "parquet" else self._held(parts[0], sql)
+
+    def _held(self, part: Part, sql: str) -> str:
+        if self.hold_after is None:
+            return sql
+        name = identifier(digest(part.fingerprint, self.source, self.layout(part)))
+        scans = self._scans.get(name, 0)
+        if scans == self.hold_after:
+            self.session.query(f"CREATE OR REPLACE TEMP TABLE {name} AS FROM {sql}")
+        self._scans[name] = scans + 1
+        return sql if scans < self.hold_after else name
 
     def each(self, parts: Sequence[Part], work: Callable[[Sequence[Part]], None]) -> Failures:
         failures: Failures = {}

@@ -26,6 +26,7 @@ class Head(NamedTuple):
     delimiter: str
     rows: list[list[str]]
     header: int | None
+    spaced: bool = False  # a space follows each of the header's delimiters, as when a file is typed
 
     @property
     def fit(self) -> tuple[float, ...]:
@@ -49,7 +50,7 @@ class Delimited(Format):
             return Layout(())
         cells = head.rows[head.header]
         # A line break in the header misleads DuckDB about the line ends, and it then finds no rows.
-        rewrite = head.header > 0 or any("\n" in cell or "\r" in cell for cell in cells)
+        rewrite = head.header > 0 or head.spaced or any("\n" in cell or "\r" in cell for cell in cells)
         return Layout.of([(name, WRITTEN) for name in header.names(head.rows[head.header :])], head.delimiter, rewrite)
 
     def _head(self, part: Part) -> Head:
@@ -70,7 +71,10 @@ class Delimited(Format):
             if f'\n"1"{delimiter}' in top and header.lacks_row_names(rows):
                 rows[0].insert(0, "")
             heads.append(Head(delimiter, rows, header.find(rows)))
-        return max(heads, key=lambda head: head.fit) if len(heads) > 1 else heads[0]
+        head = max(heads, key=lambda head: head.fit) if len(heads) > 1 else heads[0]
+        as_written = csv.reader(io.StringIO(top[:MAX_LINE_BYTES], newline=""), delimiter=head.delimiter)
+        names = next(itertools.islice(as_written, head.header or 0, None), [])[1:]
+        return head._replace(spaced=bool(names) and all(name.startswith(" ") for name in names))
 
     def reader(self, files: str, layout: Layout, options: str = "") -> str:
         columns = ", ".join(f"{column.sql}: 'VARCHAR'" for column in layout.columns)
@@ -100,7 +104,7 @@ class Delimited(Format):
         from reportgen.sources.formats.tidy import tidy
 
         head, copy = self._head(part), self.session.scratch_file(".csv")
-        tidy(original, copy, head.delimiter, head.rows[: (head.header or 0) + 1], self.session)
+        tidy(original, copy, head.delimiter, head.rows[: (head.header or 0) + 1], self.session, head.spaced)
         original.unlink()
         return copy
 

@@ -22,7 +22,7 @@ class _Misfit(CannotCheck):
     pass
 
 
-def tidy(original: Path, copy: Path, delimiter: str, top: list[list[str]], session: Session) -> None:
+def tidy(original: Path, copy: Path, delimiter: str, top: list[list[str]], session: Session, spaced: bool) -> None:
     """`top` is the rows down to the header. Another way of quoting is taken only if every row then fits."""
 
     def attempt(backslashes: bool = False, **dialect: Any) -> None:
@@ -41,7 +41,7 @@ def tidy(original: Path, copy: Path, delimiter: str, top: list[list[str]], sessi
                 writer.writerows(batch)
 
     try:
-        attempt()
+        attempt(skipinitialspace=spaced)
     except _Misfit as error:
         others: list[dict[str, Any]] = [{"skipinitialspace": delimiter != " "}, {"backslashes": True}]
         if delimiter in "\t\x01" and "expected after" in str(error):  # databases write these with no quoting at all
@@ -63,7 +63,7 @@ def _rows(lines: Iterable[str], first: int, width: int, **dialect: Any) -> Itera
         for row in reader:
             if len(row) == usual == width and row[0].strip():
                 yield row
-            elif _is_row(row, width, is_first=not usual):
+            elif is_row(row, width, is_first=not usual):
                 usual = usual or max(width, len(row))  # a delimiter may end every row, but not only some
                 if len(row) != usual or filled(row[width:]):
                     raise _Misfit(f"line {line} has {count(len(row), 'field')}, where {_expected(width, usual, row)}")
@@ -77,7 +77,7 @@ def _rows(lines: Iterable[str], first: int, width: int, **dialect: Any) -> Itera
         raise _Misfit(f"line {line} has a quote that is unclosed or misplaced ({error})") from error
 
 
-def _is_row(row: list[str], width: int, is_first: bool) -> bool:
+def is_row(row: list[str], width: int, is_first: bool) -> bool:
     if not filled(row):
         return width == 1 and row == [""]  # written as "", so it is an empty value and not an empty line
     return not (len(row) == 1 and _NO_ROW.fullmatch(row[0])) and not (is_first and all(map(_RULE.fullmatch, row)))
