@@ -20,7 +20,7 @@ from reportgen.state.receipts import Receipt
 def gate_file(request: Request, candidate: Path, publish_to: Path | None = None, label: str | None = None) -> Gated:
     """Raises UsageError, with nothing written, where publishing would lose data."""
     project, cleaning = request.project, None
-    require_file(candidate)
+    require_file(candidate, "" if candidate.exists() else "; for a table, add --table")
     if publish_to:
         destination.require_fit(candidate, publish_to, project.pipeline(request.pipeline))
     with Engine(project.folder, project.config.memory_limit) as engine, History(project.state) as history:
@@ -45,9 +45,9 @@ def gate_file(request: Request, candidate: Path, publish_to: Path | None = None,
         return record(receipt)
 
 
-def require_file(candidate: Path) -> None:
+def require_file(candidate: Path, hint: str = "") -> None:
     if not candidate.is_file():
-        raise UsageError(f"the candidate {candidate} is not a file")
+        raise UsageError(f"the candidate {candidate} is not a file{hint}")
 
 
 def _publish(
