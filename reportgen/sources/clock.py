@@ -44,7 +44,11 @@ class Clock:
 
     @property
     def unreadable(self) -> str:
-        return f"({self.sql} IS NULL OR {self.sql} < {self.start_of(date(1900, 1, 2))})"
+        return f"({self.sql} IS NULL OR {self.too_early})"
+
+    @property
+    def too_early(self) -> str:
+        return f"{self.sql} < {self.start_of(date(1900, 1, 2))}"
 
     @property
     def quarter_hour(self) -> str:

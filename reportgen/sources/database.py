@@ -91,6 +91,9 @@ class DatabaseTable(Table):
             (self.clock,) = readings.clocks([part], self.day_column)
             named += f", {self.clock.sql} AS _when, {as_text(column)} AS _written"
             self._clock = replace(self.clock, sql="_when")
+            # An index serves only the plain test. Trino tries a computed day on partition keys only if named once.
+            computed = f"coalesce({self._clock.too_early}, true)"
+            self._undated = self._clock.unreadable if column.is_time else computed
         self.kept = readings.users(where) if where else "true"
         self._from = f"FROM (SELECT *{named} FROM {relation} AS source) AS source WHERE {self.kept}"
 
@@ -113,7 +116,7 @@ class DatabaseTable(Table):
 
     def _count_undated(self) -> None:
         if self.day_column:
-            sql = f"SELECT count(*), min(_written), max(_written) {self._from} AND {self._clock.unreadable}"
+            sql = f"SELECT count(*), min(_written), max(_written) {self._from} AND {self._undated}"
         else:
             sql = f"SELECT count(*), NULL, NULL {self._from}"
         ((rows, *examples),) = self.reader.query(sql)
