@@ -15,10 +15,11 @@ from reportgen.measure.metrics import Metric, Missing, RowCount
 from reportgen.model import Check, Fact, Outcome, Point, Slice
 from reportgen.schedule import DAY
 from reportgen.sources.layout import fold, unknown_column
-from reportgen.words import count, listed, number, percent, quoted, rounded
+from reportgen.words import count, listed, number, percent, quoted, rounded, yaml_text
 
 KIND = "nulls"
 HISTORY_DAYS = 28
+STAND_IN_REACH = 3 * HISTORY_DAYS
 
 
 class Limits(NamedTuple):
@@ -62,7 +63,9 @@ def judge(subject: Subject, period: Period) -> list[Check]:
     if not rows:
         return [subject.check(KIND, day, Outcome.NOT_ASSESSED, "There are no rows to look in.", brief="no rows")]
     present, ignored = probe.columns(day), set(map(fold, settings.ignore))
-    known = present | {folded: name for folded, name in _earlier_columns(subject, day).items() if folded not in present}
+    lost = {folded: name for folded, name in _earlier_columns(subject, day).items() if folded not in present}
+    stand_ins = _stand_ins(subject, day, lost.keys() - ignored - set(map(fold, settings.columns)))
+    known = present | {folded: name for folded, name in lost.items() if folded not in stand_ins}
     checks, missing = {}, {}
     for name in settings.columns:
         if fold(name) not in known:
@@ -102,6 +105,28 @@ def _earlier_columns(subject: Subject, day: date) -> dict[str, str]:
             columns |= {name: name for name in faulted if subject.recorded_fault(earlier, KIND, name)}
             columns |= {} if held else {fold(name): name for name in record.missing}
     return columns | {folded: name for held in layouts.values() for folded, name in held.items()}
+
+
+def _stand_ins(subject: Subject, day: date, lost: set[str]) -> set[str]:
+    """Those that were only there in the place of a column that is now back, as when a rename is undone."""
+    if not lost:
+        return set()
+    days = _reach(subject, day)
+    layouts = [columns for earlier in reversed(days) if (columns := _columns_on(subject, earlier))]
+    found = set()
+    for column in lost:
+        having = [layout for layout in layouts if column in layout]
+        before = set().union(*layouts[: layouts.index(having[0])]) if having else set()
+        for other in (before & subject.probe.columns(day).keys()).difference(*having):
+            # Where earlier days are out of reach, the one that came first may have been the stand-in.
+            if len(days) < STAND_IN_REACH or sum(other in layout for layout in layouts) > len(having):
+                found.add(column)
+    return found
+
+
+def _columns_on(subject: Subject, day: date) -> set[str]:
+    record = subject.past.get(day)
+    return set(subject.probe.columns(day) or map(fold, record.missing if record else ()))
 
 
 def _rate_on(subject: Subject, day: date, column: str) -> tuple[Fraction | None, bool]:
@@ -156,7 +181,7 @@ def _judge_over(subject: Subject, period: Period, column: str, missing: int, row
     summary = _found(column, missing, rows, *limits)
     if absent:
         summary = f"The column {column} is absent, so all {count(rows, 'row')} lack it"
-    summary += "" if usual is None else f", against a usual {percent(usual, places=1)}"
+    summary += "" if usual is None or (absent and not usual) else f", against a usual {percent(usual, places=1)}"
     if usual is None and not is_listed and not absent:
         outcome, summary = Outcome.NOT_ASSESSED, f"{summary}; there is no history yet to say whether that is usual"
     else:
@@ -168,6 +193,8 @@ def _judge_over(subject: Subject, period: Period, column: str, missing: int, row
     elif outcome.is_problem and not absent:
         summary += f"; the limit is {percent(limits.warn)}"
         evidence = [Fact("Slice", "None: no few values of any other column hold the missing ones.")]
+    elif outcome.is_problem and period.explain and not is_listed:
+        evidence = [_offer_to_forget(subject, day, column)]
     check = subject.check(
         KIND,
         day,
@@ -184,6 +211,19 @@ def _judge_over(subject: Subject, period: Period, column: str, missing: int, row
         trend=_trend(subject, day, column, rate, limits.warn) if outcome.is_problem and period.explain else (),
     )
     return subject.allowances.waived(check, period.on, rate)
+
+
+def _offer_to_forget(subject: Subject, day: date, column: str) -> Fact:
+    since = [
+        day,
+        *itertools.takewhile(lambda earlier: fold(column) not in _columns_on(subject, earlier), _reach(subject, day)),
+    ]
+    note = f"baselines:\n  - {{pipeline: {yaml_text(subject.name)}, from: {since[-1]}}}"
+    return Fact("If it is gone for good, add to the notes", note, code=True)
+
+
+def _reach(subject: Subject, day: date) -> list[date]:
+    return list(itertools.islice(subject.days_before(day), STAND_IN_REACH))
 
 
 def _found(column: str, missing: int, rows: int, *marks: Fraction) -> str:

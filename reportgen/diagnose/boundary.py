@@ -42,7 +42,8 @@ class Move(NamedTuple):
     luck: float
 
 
-def cause(sides: Sides) -> Cause | None:
+def cause(sides: Sides) -> Cause | str | None:
+    """A sentence if no move closes the gap, and None if there is nothing to test."""
     if not sides.dated or not sides.subject.probe.row_count(sides.day):
         return None
     if sides.within(sides.ours(sides.day), sides.theirs(sides.day)):
@@ -55,7 +56,7 @@ def cause(sides: Sides) -> Cause | None:
         for recount in recounts:
             if move := recount.best({other.filed for other in others} or {0}):
                 return recount.told(move)
-    return None
+    return "Moving the day boundary by whole hours does not explain the gap." if ours or theirs else None
 
 
 class Recount:

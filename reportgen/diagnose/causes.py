@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,18 +17,22 @@ from reportgen.sources.engine import OutOfTime, Session
 
 MOST_SECONDS = 120.0
 
-# By kind of check: the module whose `causes` diagnoses it, and what to say if that finds nothing.
-DIAGNOSES = {
-    "volume": ("volume", "No segment or stretch of hours was found that accounts for the change."),
-    "uniqueness": ("repeats", ""),
-    "nulls": ("schema", ""),
-    "reconciliation": ("reconciliation", "No cause was found. With a `key` or `by`, rows or groups can be compared."),
-}
+# By kind of check, the module whose `causes` diagnoses it. That may also yield a sentence on what it searched in vain.
+DIAGNOSES = {"volume": "volume", "uniqueness": "repeats", "nulls": "schema", "reconciliation": "reconciliation"}
+
+
+class Diagnosis(NamedTuple):
+    causes: Sequence[Cause] = ()
+    searched: Sequence[str] = ()
+    fault: str = ""
 
 
 def with_causes(subject: Subject, checks: Sequence[Check]) -> tuple[Check, ...]:
     with budget(subject):
-        return tuple(_diagnosed(subject, check) for check in checks)
+        found = [(check, _diagnosis(subject, check)) for check in checks]
+    # Beside a cause that may well explain it too, it is only noise that a check has none of its own.
+    explained = {check.day for check, each in found if (each.causes or check.causes) and check.kind != "nulls"}
+    return tuple(_told(check, each, check.day in explained) for check, each in found)
 
 
 def period_of(subject: Subject, day: date) -> Period:
@@ -54,23 +59,27 @@ def budget(subject: Subject) -> Iterator[None]:
         session.deadline = deadline
 
 
-def _diagnosed(subject: Subject, check: Check) -> Check:
+def _diagnosis(subject: Subject, check: Check) -> Diagnosis:
     if check.kind not in DIAGNOSES or check.found not in (Outcome.WARN, Outcome.STOP) or not check.day:
-        return check
+        return Diagnosis()
     if check.slice or not subject.probe.row_count(check.day):
-        return check
-    module, note = DIAGNOSES[check.kind]
-    found: list[Cause] = []
+        return Diagnosis()
+    found: list[Cause | str] = []
+    fault = ""
     try:
-        diagnosis = importlib.import_module(f"reportgen.diagnose.{module}")
-        for cause in diagnosis.causes(subject, period_of(subject, check.day), check):
-            found.append(cause)  # one at a time, so that a later failure loses none
-        note = "" if found or check.causes else note
+        module = importlib.import_module(f"reportgen.diagnose.{DIAGNOSES[check.kind]}")
+        for each in module.causes(subject, period_of(subject, check.day), check):
+            found.append(each)  # one at a time, so that a later failure loses none
     except OutOfTime:
-        note = "It ran out of time before it could finish."
+        fault = "It ran out of time before it could finish."
     except CannotCheck as error:
-        note = f"It could not finish: {subject.failure(check.kind, check.day, error).summary.partition(': ')[2]}"
+        fault = f"It could not finish: {subject.failure(check.kind, check.day, error).summary.partition(': ')[2]}"
     except Exception as error:  # a fault in an explanation must not cost the report; its message may quote data
-        note = f"It could not finish, through a fault in reportgen ({type(error).__name__})."
-    facts = [cause.fact for cause in found] + ([Fact("Diagnosis", note)] if note else [])
-    return replace(check, causes=(*found, *check.causes), evidence=(*facts, *check.evidence))
+        fault = f"It could not finish, through a fault in reportgen ({type(error).__name__})."
+    return Diagnosis([c for c in found if isinstance(c, Cause)], [s for s in found if isinstance(s, str)], fault)
+
+
+def _told(check: Check, found: Diagnosis, explained: bool) -> Check:
+    notes = filter(None, [*(() if explained else found.searched), found.fault])
+    facts = [*(cause.fact for cause in found.causes), *(Fact("Diagnosis", note) for note in notes)]
+    return replace(check, causes=(*found.causes, *check.causes), evidence=(*facts, *check.evidence)) if facts else check

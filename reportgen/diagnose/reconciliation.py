@@ -8,10 +8,10 @@ from reportgen.diagnose import boundary
 from reportgen.model import Cause, Check
 
 
-def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause]:
+def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause | str]:
     sides = Sides(subject, period)
-    if moved := boundary.cause(sides):
-        yield moved
+    if found := boundary.cause(sides):
+        yield found
     if sides.settings.key:
         from reportgen.diagnose.differences import Differences
 

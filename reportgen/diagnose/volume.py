@@ -10,7 +10,6 @@ from reportgen.checks.subject import HIDDEN, Period, Subject
 from reportgen.diagnose import times
 from reportgen.diagnose.repeats import compared_columns
 from reportgen.diagnose.shares import LEAST_EXPLAINED, Part, Shares, Totals
-from reportgen.errors import CannotCheck
 from reportgen.measure import segments
 from reportgen.measure.columns import types
 from reportgen.measure.metrics import RowCount
@@ -25,17 +24,15 @@ SCALE = 10_000  # `segments` counts in whole numbers
 HOURS = [f"{hour:02}:00" for hour in range(24)]
 
 
-def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause]:
+def causes(subject: Subject, period: Period, check: Check) -> Iterator[Cause | str]:
     if not check.baseline or not check.value:
         return
     change = Change(subject, period, check.value, check.baseline)
     if copies := change.copies():
         yield copies
-    if len(change.days) < 2:
-        if not copies:
-            raise CannotCheck("segments and hours need two baseline days that the source still holds")
-    elif found := [*change.hours(), *change.segments()]:
-        yield max(found, key=lambda each: round(each[0], 3))[1]
+    if len(change.days) > 1:
+        found = max([*change.hours(), *change.segments()], key=lambda each: round(each[0], 3), default=None)
+        yield found[1] if found else "No segment or stretch of hours was found that accounts for the change."
 
 
 class Change:

@@ -47,6 +47,8 @@ def _workings(each: Explained) -> Iterator[str]:
     if waiver := check.waiver:
         facts.append(("Waiver", f"By {waiver.owner}, until {waiver.until}: {waiver.reason}"))
     facts += [(f.label, f.text) for f in check.evidence if not f.code and f.label not in _IN_BASELINE_TABLE]
+    if check.kind == "reconciliation" and check.found in (Outcome.WARN, Outcome.STOP) and not check.causes:
+        facts.append(("Hint", "Give the reconciliation a `key` or `by` to compare rows or groups."))
     facts += [("Not shown", each.fault)] if each.fault else []
     yield table(facts) if facts else ""
     yield from (f"{plain(fact.label)}:\n{_lines(fact.text)}" for fact in check.evidence if fact.code)

@@ -145,7 +145,13 @@ def test_an_old_boundary_does_not_explain_a_new_collapse(desk):
 
 def test_rows_lost_at_random_get_no_boundary(desk):
     reconciled(desk, [row for row in last_days() if row["id"] % 37], last_days()).run()
-    assert diagnosis(desk, "reconciliation").startswith("No cause")
+    assert diagnosis(desk, "reconciliation").startswith("Moving the day boundary")
+
+
+def test_nothing_is_said_where_there_was_nothing_to_search_or_another_check_has_a_cause(desk):
+    assert diagnosis(reconciled(desk, orders(rows=90), totals(orders())).run(), "reconciliation") == ""
+    reconciled(desk, last_days() + entries()[:9], last_days(), pipeline={"uniqueness": ["id"]}).run()
+    assert (desk.outcome("reconciliation"), diagnosis(desk, "reconciliation")) == ("stop", "")
 
 
 def test_sensitive_keys_groups_and_amounts_show_nowhere(desk):

@@ -1,5 +1,8 @@
 import duckdb
 import pytest
+import yaml
+
+from reportgen.checks import nulls
 
 from diagnose_support import causes
 from support import TODAY, ago, orders, past
@@ -51,3 +54,38 @@ def test_a_table_that_was_altered_is_set_against_history(desk):
     execute("ALTER TABLE t ALTER id TYPE VARCHAR; ALTER TABLE t RENAME shop TO outlet")
     execute("INSERT INTO t SELECT day + 1, id, outlet FROM t")
     assert "retyped id (from integer to varchar); probably renamed shop to outlet" in remarks(desk.run())
+
+
+def with_outlet_on(*days_ago, days=6):
+    rows = (orders(ago(back), 10) for back in range(days, -1, -1))
+    return [
+        row
+        for day in rows
+        for row in (renamed(day, "shop", "outlet") if (TODAY - day[0]["day"]).days in days_ago else day)
+    ]
+
+
+@pytest.mark.parametrize("kept", ["source", "history"])
+def test_a_rename_that_was_undone_leaves_no_column_missed(desk, kept):
+    desk.daily_files(with_outlet_on(2, days=4))
+    desk.config({"orders": {"source": "data/*.csv", "day": "day"}})
+    for back in (3, 2, 1) if kept == "history" else ():
+        desk.run(as_of=ago(back))
+    for back in (4, 3, 2) if kept == "history" else ():
+        (desk.root / f"data/{ago(back)}.csv").unlink()
+    assert {check["outcome"] for check in desk.run().pipeline()["checks"] if check["kind"] == "nulls"} == {"pass"}
+
+
+def test_a_rename_that_comes_again_is_a_stop_again(desk, monkeypatch):
+    monkeypatch.setattr(nulls, "STAND_IN_REACH", 6)
+    desk.daily_files(with_outlet_on(6, 0, days=8))
+    assert desk.config({"orders": {"source": "data/*.csv", "day": "day"}}).run().outcome("nulls", "shop") == "stop"
+
+
+def test_a_column_that_came_and_went_is_missed_until_the_offered_note_is_added(desk):
+    desk.daily_files(orders(ago(3)) + orders(ago(2), coupon="none") + orders(ago(1)) + orders())
+    pipelines = {"orders": {"source": "data/*.csv", "day": "day"}}
+    check = desk.config(pipelines).run().check("nulls", "coupon")
+    assert check["outcome"] == "stop"
+    desk.config(pipelines, yaml.safe_load(check["evidence"][-1]["text"])).run()
+    assert desk.verdict() == ("clean", "reliable")
