@@ -1,8 +1,9 @@
 """Coverage: is the week behind the latest day whole? A good day must not hide a bad one before it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,16 +11,22 @@ from reportgen.checks import batch, records
 from reportgen.checks.baseline import LIKE_DAYS
 from reportgen.checks.freshness import is_allowed_empty
 from reportgen.checks.subject import Period, Subject
-from reportgen.model import Check, Outcome
+from reportgen.model import Check, Fact, Outcome
 from reportgen.schedule import DAY
 from reportgen.state.past import DayRecord
-from reportgen.words import count, listed, sentence
+from reportgen.words import count, listed, sentence, yaml_text
 
 KIND = "coverage"
 DAYS = 7
 BASELINE_REACH = 28
 
-Finding = tuple[Outcome, str, str]  # with a sentence, and a few words
+
+class Finding(NamedTuple):
+    outcome: Outcome
+    text: str
+    brief: str
+    detail: str = ""  # follows the text, but not in the first table
+    days: Sequence[date] = ()  # that need reloading or excluding
 
 
 def judge(subject: Subject, period: Period) -> tuple[Check, list[DayRecord]]:
@@ -36,8 +43,17 @@ def judge(subject: Subject, period: Period) -> tuple[Check, list[DayRecord]]:
     ]
     if not findings:
         return subject.check(KIND, period.day, Outcome.PASS, "No gap or stop in the seven days before."), rejudged
-    outcome, _, brief = max(findings, key=lambda finding: finding[0].rank)
-    check = subject.check(KIND, period.day, outcome, " ".join(sentence(text) for _, text, _ in findings), brief=brief)
+    worst = max(findings, key=lambda finding: finding.outcome.rank)
+    summary = " ".join(sentence(each.text + each.detail) for each in findings)
+    gist = " ".join(sentence(each.text) for each in findings) if any(each.detail for each in findings) else ""
+    evidence = []
+    if bad := sorted({day for each in findings for day in each.days}):
+        note = f"baselines:\n  - {{pipeline: {yaml_text(subject.name)}, exclude: [{', '.join(map(str, bad))}]}}"
+        label = f"To clear this, reload {'the day' if len(bad) == 1 else 'those days'} or add to the notes"
+        evidence.append(Fact(label, note, code=True))
+    check = subject.check(
+        KIND, period.day, worst.outcome, summary, gist=gist, brief=worst.brief, evidence=tuple(evidence)
+    )
     return subject.allowances.waived(check, period.on), rejudged
 
 
@@ -46,7 +62,7 @@ def _unreadable_files(subject: Subject, day: date) -> Iterator[Finding]:
     days = [named for named in sorted(unreadable) if 0 < (day - named).days <= BASELINE_REACH]
     if days := [named for named in days if named not in subject.allowances.excluded]:
         reason = subject.failure(KIND, day, unreadable[days[-1]]).summary.partition(": ")[2]
-        yield Outcome.ERROR, f"The data for {listed(days)} cannot be read: {reason}", "unreadable file"
+        yield Finding(Outcome.ERROR, f"The data for {listed(days)} cannot be read", "unreadable file", f": {reason}")
 
 
 def _gaps(subject: Subject, latest: date, days: list[date]) -> Iterator[Finding]:
@@ -63,7 +79,8 @@ def _gaps(subject: Subject, latest: date, days: list[date]) -> Iterator[Finding]
         and not is_allowed_empty(subject, day, latest)
     ]
     if gaps:
-        yield Outcome.WARN, f"There are no rows for {listed(gaps)}", f"{count(len(gaps), 'day')} missing"
+        brief = f"{count(len(gaps), 'day')} missing"
+        yield Finding(Outcome.WARN, f"There are no rows for {listed(gaps)}", brief, days=gaps)
 
 
 def _stopped_days(subject: Subject, period: Period, days: list[date]) -> tuple[list[Finding], list[DayRecord]]:
@@ -93,8 +110,8 @@ def _stopped_days(subject: Subject, period: Period, days: list[date]) -> tuple[l
         return [], rejudged
     latest = max(reasons)
     text = f"The data for {listed(reasons)} failed a check and should not be relied on"
-    text += f": {reasons[latest]}" if len(reasons) == 1 else f". On {latest}: {reasons[latest]}"
-    return [(Outcome.WARN, text, count(len(reasons), "bad day"))], rejudged
+    detail = f": {reasons[latest]}" if len(reasons) == 1 else f". On {latest}: {reasons[latest]}"
+    return [Finding(Outcome.WARN, text, count(len(reasons), "bad day"), detail, list(reasons))], rejudged
 
 
 def _to_judge_again(subject: Subject, latest: date, days: list[date]) -> tuple[list[date], dict[date, str]]:
@@ -133,7 +150,7 @@ def _empty_hours(subject: Subject, period: Period) -> Iterator[Finding]:
             empty.append(f"{hour:%H:00 on %Y-%m-%d}")
     if empty:
         text = f"There are no rows for the {'hour' if len(empty) == 1 else 'hours'} from {listed(empty, 4)}"
-        yield Outcome.WARN, text, f"{count(len(empty), 'hour')} missing"
+        yield Finding(Outcome.WARN, text, f"{count(len(empty), 'hour')} missing")
 
 
 def _is_ordinary(subject: Subject, day: date) -> bool:
@@ -152,7 +169,7 @@ def _repeated_files(subject: Subject, days: list[date]) -> Iterator[Finding]:
         if wanted and any(table.same_bytes(*pair) for pair in pairs):
             repeats.append(day)
     if repeats:
-        yield Outcome.WARN, f"The file for {listed(repeats)} is a copy of the day before's", "repeated file"
+        yield Finding(Outcome.WARN, f"The file for {listed(repeats)} is a copy of the day before's", "repeated file")
 
 
 def _undated(subject: Subject, day: date) -> Iterator[Finding]:
@@ -165,4 +182,4 @@ def _undated(subject: Subject, day: date) -> Iterator[Finding]:
     before = subject.past.latest(day, lambda record: record.undated is not None)
     grown = before is None or census.undated > (before.undated or 0)
     text += "" if grown else "; that is no more than before"
-    yield Outcome.WARN if grown else Outcome.WATCH, text, f"{count(census.undated, 'undated row')}"
+    yield Finding(Outcome.WARN if grown else Outcome.WATCH, text, count(census.undated, "undated row"))

@@ -1,6 +1,7 @@
 """Volume: a day's rows, or a total, against the usual for its weekday."""
 
 import itertools
+import re
 from datetime import date
 from fractions import Fraction
 from math import ceil, floor
@@ -86,11 +87,14 @@ def judge(subject: Subject, period: Period) -> list[Check]:
     volumes.baseline(day)  # first, so that a source that is read by the window is read once
     found = weigh(volumes, day, volumes.held(day), not subject.probe.row_count(day))
     charted = period.explain and (found.outcome != Outcome.PASS or (subject.charted and not volumes.column))
+    summary = _summary(subject, period, found, limits)
+    gist = re.sub(r"; the (limit|learned band) is [^;]*$", ".", summary)
     check = subject.check(
         KIND,
         day,
         found.outcome,
-        _summary(subject, period, found, limits),
+        summary,
+        gist=gist if found.outcome.is_problem and gist != summary else "",
         value=json_number(found.figure),
         baseline=json_number(found.expected.usual),
         threshold=float(found.tolerance),
@@ -125,7 +129,7 @@ def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -
                 text += f" ({number(previous)} {'the day before' if before == period.day - DAY else f'on {before}'})"
             return f"{text}; volume is not assessed until there are two earlier {peers}s to compare with."
         return f"{text}, where no recent day had under {number(smallest)}." if smallest else f"{text} arrived."
-    against = f"the usual {number(usual)} for {'the turn of the month' if expected.peak else f'a {peers}'}"
+    against = f"the usual {_level(usual, limits)} for {'the turn of the month' if expected.peak else f'a {peers}'}"
     size = f"{percent(abs(change), found.tolerance, places=1)} " if change else ""
     text += f", {size}{'the same as' if figure == usual else 'above' if figure > usual else 'below'} {against}"
     if outcome == Outcome.STOP and _collapsed(figure, smallest) and (expected.holds(figure) or expected.unbounded):
@@ -139,6 +143,11 @@ def _summary(subject: Subject, period: Period, found: Weighed, limits: Volume) -
     if expected.learned_from:
         return f"{text}; the learned band is {band}."
     return f"{text}." if outcome == Outcome.PASS else f"{text}; the limit is {band}."
+
+
+def _level(usual: Figure, limits: Volume) -> str:
+    """A median of rows may end in a half, which should not look like money."""
+    return number(usual) if limits.sum else number(usual).replace(".50", ".5")
 
 
 def _band(expected: Expectation) -> str:
@@ -174,7 +183,9 @@ def _evidence(subject: Subject, day: date, found: Weighed, limits: Volume) -> tu
     if expected.learned_from and baseline.median and not expected.unbounded:
         text = f"{_band(expected)}, learned from {count(expected.learned_from, 'day')}"
         if expected.usual != baseline.median and not expected.peak:
-            text += f"; recent weeks move the median of {number(baseline.median)} to {number(expected.usual or 0)}"
+            text += (
+                f"; recent weeks move the median of {_level(baseline.median, limits)} to {number(expected.usual or 0)}"
+            )
         facts.append(Fact("Band in force", text))
     elif limits.tolerance.learned and baseline.median and not expected.unbounded:
         facts.append(Fact("Band in force", f"{_band(expected)}, until there are enough days to learn from"))
@@ -206,7 +217,9 @@ def _trend(volumes: Volumes, day: date, limits: Volume) -> tuple[Point, ...]:
     points = []
     for shown in days:
         figure = volumes.held(day) if shown == day else volumes.figure(shown)
-        expected = expect(volumes, shown, figure, limits)
+        expected = expect(volumes, shown, None, limits)
+        if figure is not None and (shown == day or not expected.holds(figure)):  # only then are earlier months read
+            expected = expect(volumes, shown, figure, limits)
         known = expected.usual is not None and not expected.unbounded
         points.append(Point(shown, json_number(figure), *(round(float(end), 2) for end in expected.bounds if known)))
     return tuple(points)

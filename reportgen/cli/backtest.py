@@ -70,13 +70,15 @@ def _text(found: "Backtest") -> str:
             [name, *(f"{days[each]:,} ({days[each] / len(entries):.1%})" if days[each] else "0" for each in Reliance)]
         )
     checks = [["Pipeline", "Check", *(each.capitalize() for each in shown), "Not assessed", "When"]]
-    for tally in replayed.tallies(entries):
+    tallies = replayed.tallies(entries)
+    for tally in (each for each in tallies if each.outcomes[Outcome.PASS] < sum(each.outcomes.values())):
         counts = (f"{tally.outcomes[outcome]:,}" for outcome in (*shown, Outcome.NOT_ASSESSED))
         checks.append([tally.pipeline, tally.kind, *counts, listed(tally.dates, MOST_DATES)])
+    passed = len(tallies) - len(checks[1:])
     parts = [
         f"Replayed {count(len(entries), 'daily run')}, {min(entries)} to {max(entries)}.",
         table(verdicts),
-        table(checks),
+        f"{table(checks)}\n{count(passed, 'other check')} passed every time." if checks[1:] else "Every check passed.",
     ]
     # Coverage repeats a bad day for a week, and a late pipeline repeats its last day's findings.
     findings = {

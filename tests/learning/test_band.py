@@ -101,3 +101,14 @@ def test_the_band_rests_on_earlier_days_alone(tmp_path_factory, today, later):
 def test_a_band_is_never_narrower_than_the_least_change(misses, forecast):
     band = fit([Miss(*miss) for miss in misses], forecast)
     assert 9.7 <= band.below <= min(100, band.above)
+
+
+def test_a_bad_week_is_told_briefly_with_the_note_that_accepts_it(desk):
+    desk.one(past(sizes={2: 0, 3: 5}) + orders(rows=70)).run()
+    assert desk.check("volume")["gist"] == "70 rows, 30% below the usual 100 for a Tuesday."
+    coverage = desk.check("coverage")
+    assert coverage["gist"].endswith(f"The data for {ago(3)} failed a check and should not be relied on.")
+    desk.write("notes.yaml", coverage["evidence"][0]["text"])
+    desk.config({"orders": {"source": "orders.csv", "day": "day"}})
+    desk.write("checks.yaml", (desk.root / "checks.yaml").read_text() + "notes: notes.yaml\n")
+    assert desk.run().outcome("coverage") == "pass"
