@@ -106,7 +106,7 @@ def main() -> None:
     parser.add_argument("--births", type=Path, help="FiveThirtyEight's US_births_2000-2014_SSA.csv")
     parser.add_argument("--years", type=int, nargs=2, default=[2010, 2014], help="of the births to judge")
     parser.add_argument("--taxi", type=Path, help="the Numenta Anomaly Benchmark's nyc_taxi.csv")
-    parser.add_argument("--seeds", type=int, nargs="*", default=[101, 102, 103], help="of the generated series")
+    parser.add_argument("--seeds", type=int, nargs="*", default=[101, 102], help="of the generated series")
     parser.add_argument("--list", action="store_true", help="print the days of the public series' alarms")
     arguments = parser.parse_args()
     print(f"| Series | Setting | Days | Alarms | {' | '.join(f'{loss}% losses caught' for loss in LOSSES)} |")

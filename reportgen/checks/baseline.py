@@ -74,7 +74,10 @@ class Volumes:
         if self.subject.recorded_fault(day, "volume") != Outcome.STOP:
             return False
         whole = Volumes(self.subject)
-        return whole.recorded(day) in (None, whole.figure(day))
+        known: dict[date, bool] = whole.memo("unchanged")
+        if day not in known:
+            known[day] = whole.recorded(day) in (None, whole.figure(day))
+        return known[day]
 
     def unfit(self, day: date) -> str | None:
         """Why a day cannot stand for others, whatever its figure."""
@@ -112,8 +115,16 @@ class Volumes:
 
     def smallest_recent(self, day: date) -> Figure | None:
         """Of the previous seven days with rows, if there are three."""
-        sound = (earlier for earlier in self.subject.days_before(day) if not self.unfit(earlier))
-        days = list(itertools.islice(sound, 7))
+        known: dict[date, list[date]] = self.memo("sound week")
+        start, days = self.subject.allowances.start, list[date]()
+        for earlier in self.subject.days_before(day):
+            days += [] if self.unfit(earlier) else [earlier]
+            if len(days) < 7 and earlier in known and start(earlier) == start(day):  # a long stop is walked once
+                days = [*days, *known[earlier]][:7]
+                break
+            if len(days) == 7:
+                break
+        known[day] = days
         self.prepare(days)
         figures = [figure for figure in map(self.figure, days) if figure is not None]
         return min(figures) if len(figures) >= 3 else None

@@ -59,7 +59,8 @@ class Past:
         for record in records:
             if record.day not in self._records:
                 bisect.insort(self._days, record.day)
-            self._records[record.day], changed = record, min(changed, record.day)
+            if self._records.get(record.day) != record:
+                self._records[record.day], changed = record, min(changed, record.day)
         for memo in self._memos.values():
             for day in list(filter(changed.__le__, memo)):
                 del memo[day]

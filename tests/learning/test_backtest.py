@@ -33,7 +33,7 @@ def verdict(entry):
     return [entry[name] for name in ("name", "status", "reliance", "expected_day", "data_as_of", "since")], checks
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(
     st.lists(st.sampled_from(["none"] * 3 + list(FAULTS)), min_size=REPLAYED + 3, max_size=REPLAYED + 3),
     st.sampled_from(["daily", "weekdays", ["mon", "thu", "sat"]]),

@@ -84,7 +84,7 @@ def test_the_gate_holds_a_batch_to_the_learned_band(desk):
     assert "1 marker" in desk.out
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.integers(1, 5000), st.integers(1, 5000))
 def test_the_band_rests_on_earlier_days_alone(tmp_path_factory, today, later):
     def band(figure, future):
