@@ -209,3 +209,13 @@ def test_an_earlier_day_that_changes_but_keeps_its_size_is_judged_again(twins):
 
     twins.each(spoil)
     assert f"{ago(1)} failed a check" in twins.run().check("coverage")["summary"]
+
+
+def test_text_is_a_day_exactly_when_the_calendar_has_it(twins):
+    written = [
+        f"{y}-{m:02}-{d:02}" for y in (2000, 2023, 2024, 2100) for m in range(14) for d in (0, 1, 28, 29, 30, 31, 32)
+    ]
+    real = 4 * (12 * 2 + 11 * 2 + 7) + 2
+    rows = [{"day": day} for day in [*written, TODAY]]
+    summary = twins.one(rows, {"day": "VARCHAR"}).run().check("coverage")["summary"]
+    assert f"{len(written) - real} rows have no readable day" in summary

@@ -323,3 +323,17 @@ def test_a_point_among_decimal_commas_is_no_number(desk, server):
     rows = orders(rows=3, amount=lambda n: ["1,5", "2", "1.5"][n])
     server.one(desk, rows, ORDERS | {"amount": "VARCHAR"}, source={"decimal": ","}, volume={"sum": "amount"})
     assert "1 value that is not a number, such as “1.5”" in reason(desk.run(exit=3))
+
+
+@servers
+@pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
+def test_a_postgresql_database_that_is_not_utf8(desk, postgresql, encoding):
+    plain = "TEMPLATE template0 LOCALE 'C' LOCALE_PROVIDER libc"
+    with postgresql.connect(autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {postgresql.schema} ENCODING {encoding} {plain}")
+    query = f"SELECT DATE '{TODAY}' AS day, unnest(ARRAY[' n/a', 'é', 'a', '']) AS größe"
+    connections = {"warehouse": postgresql.url.removesuffix("postgres") + postgresql.schema}
+    desk.config(
+        {"orders": {"source": {"connection": "warehouse", "query": query}, "day": "day"}}, connections=connections
+    )
+    assert desk.run().check("nulls", "größe")["value"] == 50
