@@ -19,7 +19,7 @@ from support import ROOT, Desk
 NOW = "2026-08-04T09:30:00Z"
 STANDARD = ("data_contract", "quarantine", "reconciliation")
 ROUTE = ("--source", "mssql", "--sink", "clickhouse", "--strategy", "incremental_merge")
-SCHEMA = json.loads((ROOT / "docs/route_data_quality.schema.json").read_bytes())
+SCHEMA = json.loads((ROOT / "docs/schemas/evidence.json").read_bytes())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 APPROVED = {"approver": "Data steward", "until": "2026-08-04"}
 
