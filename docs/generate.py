@@ -17,6 +17,7 @@ from reportgen.config.notes import Notes
 from reportgen.config.schema import json_schema
 from reportgen.config.settings import Config
 from reportgen.config.values import Secret, Written
+from reportgen.evidence import scorecard
 from reportgen.model import Report
 from reportgen.state.receipts import Receipt
 
@@ -128,7 +129,7 @@ def default(field):
 
 
 def pages():
-    schemas = {"checks": json_schema(Config), "notes": json_schema(Notes)}
+    schemas = {"checks": json_schema(Config), "notes": json_schema(Notes), "evidence": scorecard.json_schema()}
     schemas |= {"report": msgspec.json.schema(Report), "receipt": msgspec.json.schema(Receipt)}
     made = {f"schemas/{name}.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
     return made | {"commands.md": commands(), "keys.md": keys()}
