@@ -30,6 +30,7 @@ from reportgen.words import listed
 
 MOST_DAYS = 7_320  # twenty years
 SCANS_BEFORE_HOLDING = 3  # a faulty day has queries of its own, and each would parse a text file again
+WORTH_OWN_SCAN = 50_000  # rows; a day in files of its own is then read twice as fast without the grouping
 ROWS_AT_ONCE = 20_000_000  # a scan holds a hash of each row's key
 
 
@@ -145,10 +146,14 @@ def _measure_ahead(subject: Subject, moments: Sequence[datetime]) -> None:
 
 
 def _in_batches(subject: Subject, days: Sequence[date]) -> Iterator[list[date]]:
-    some, rows = list[date](), 0
+    probe, some, rows = subject.probe, list[date](), 0
     for day in days:
+        if probe.row_count(day) > WORTH_OWN_SCAN and probe.table and all(probe.table.parts_of(day).values()):
+            yield [day]
+            continue
         some.append(day)
-        rows += subject.probe.row_count(day)
-        if rows > ROWS_AT_ONCE or day == days[-1]:
+        if (rows := rows + probe.row_count(day)) > ROWS_AT_ONCE:
             yield some
             some, rows = [], 0
+    if some:
+        yield some

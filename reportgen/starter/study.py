@@ -227,6 +227,8 @@ class Study:
         behind = schedule.days_behind(recent[-1], self.today)
         if 0 < behind <= (MOST_BEHIND if isinstance(draft.settings["schedule"], str) and not schedule.monthly else 0):
             draft.set("lag_days", behind, f"its lag on {self.today}; lower it if a load was just late")
+        elif days.timed and recent == [self.today]:
+            draft.set("lag_days", 0, "it holds only today; make this 1 if a day's rows come in until midnight")
         draft.reasons["freshness"] = "nothing in the data says when a day is loaded"
 
     def _stamped(self, days: Days, column: str, recent: list[date]) -> dict[date, datetime]:
