@@ -15,6 +15,7 @@ from reportgen import site
 from reportgen.config.project import load
 from reportgen.jobs import daily
 from reportgen.model import Reliance
+from reportgen.model.encoding import as_json
 from reportgen.render import pages
 from reportgen.scores.scoring import score
 from reportgen.site import memory
@@ -68,7 +69,7 @@ def main(folder, pipelines):
         stored = len(msgspec.json.encode(score(report, project.config, days, history).results))
     measure("The report alone", lambda: pages.write(report, project.output, renderer))
     measure("The report and the site", lambda: site.publish(report, project.output, renderer))
-    size, bare = len(pages.as_json(report)), len(pages.as_json(replace(report, scores=None)))
+    size, bare = len(as_json(report)), len(as_json(replace(report, scores=None)))
     print(
         f"Scores are {(size - bare) / size:.0%} of report.json, and {stored // pipelines} bytes a pipeline in history"
     )

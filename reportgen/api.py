@@ -76,28 +76,24 @@ def gate(
     send: bool = False,
 ) -> Receipt:
     """Checks a file, a DataFrame or a `table`, and publishes it if it is fit to read. Else raises BatchStopped."""
-    from reportgen.jobs.gate import gate_file
+    from reportgen.jobs.decide import decide
     from reportgen.jobs.request import Request
 
-    project, target = load(config), Path(publish_to) if publish_to else None
+    project = load(config)
     request = Request(project, pipeline, project.moment(as_of), project.moment(day).date() if day else None, override)
-    attest = None
-    if evidence_dir or route:
-        from reportgen.jobs.attest import writer
-
-        attest = writer(project, Path(evidence_dir) if evidence_dir else None, route)
-    if table:
-        from reportgen.jobs.table_gate import gate_table
-
-        gated = gate_table(request, str(candidate), str(publish_to) if publish_to else None)
-    elif isinstance(candidate, str | os.PathLike):
-        gated = gate_file(request, Path(candidate), target)
+    target, folder = os.fspath(publish_to) if publish_to else None, Path(evidence_dir) if evidence_dir else None
+    if isinstance(candidate, str | os.PathLike):
+        gated = decide(request, os.fspath(candidate), target, table=table, evidence_dir=folder, route=route)
     else:
         from reportgen import frames
 
         with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
-            written = frames.write(candidate, Path(scratch), target, project.pipeline(pipeline).source)
-            gated = gate_file(request, written, target, label="a DataFrame")
+            written = frames.write(
+                candidate, Path(scratch), Path(target) if target else None, project.pipeline(pipeline).source
+            )
+            gated = decide(
+                request, str(written), target, table=table, evidence_dir=folder, route=route, label="a DataFrame"
+            )
     receipt = gated.receipt
     if send:
         from reportgen.jobs import send as sending
@@ -105,8 +101,6 @@ def gate(
         receipt, results = sending.decision(project, receipt)
         for failure in _failures(results):  # failing to page never changes the decision
             logging.getLogger("reportgen").error("%s", failure)
-    if attest:
-        attest(receipt)
     if receipt.decision == "stopped":
         raise BatchStopped(receipt) from gated.unfiled
     return receipt

@@ -10,7 +10,8 @@ from werkzeug.exceptions import HTTPException
 
 from reportgen.config.project import Project
 from reportgen.errors import StateError
-from reportgen.render import pages, scores
+from reportgen.model.encoding import as_json
+from reportgen.render import scores
 from reportgen.scores.lookup import NoScores, Scope, sheets
 from reportgen.site.names import STEM
 
@@ -111,4 +112,4 @@ def _error(code: int, what: object) -> Response:
 
 
 def _json(fields: object, code: int = 200) -> Response:
-    return Response(pages.as_json(fields), code, mimetype="application/json")
+    return Response(as_json(fields), code, mimetype="application/json")

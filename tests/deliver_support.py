@@ -12,6 +12,7 @@ from aiosmtpd.smtp import AuthResult
 from deliver_services import KEY
 from msgspec.structs import replace
 
+from reportgen.model.encoding import as_json
 from reportgen.render import pages
 from reportgen.report.assemble import summary
 
@@ -141,4 +142,4 @@ def worst_morning(desk, deliver, state="doubled"):
     pipelines = tuple(replace(pipeline, name=f"feed_{n}", domain=f"Area {n}") for n in range(300))
     rows = tuple(replace(row, name=each.domain, pipelines=(each.name,)) for each in pipelines)
     report = replace(report, pipelines=pipelines, domains=rows, summary=summary(rows, pipelines))
-    (desk.folder / "report.json").write_bytes(pages.as_json(report))
+    (desk.folder / "report.json").write_bytes(as_json(report))

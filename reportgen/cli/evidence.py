@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from reportgen.cli.options import Exit, add_as_of
+from reportgen.cli.options import Exit, add_as_of, add_format, print_json
 from reportgen.errors import UsageError
 from reportgen.evidence.scorecard import NAME, STANDARD, Scorecard, Thresholds
 
@@ -36,12 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
     add_as_of(parser)
     parser.add_argument("--output-dir", "--out", required=True, metavar="DIR", help=f"for {NAME}.json and {NAME}.md")
-    parser.add_argument("--format", choices=["text", "json"], default="text", help="what to print (default: text)")
+    add_format(parser)
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
     from reportgen.jobs.evidence import evaluate_evidence
-    from reportgen.render import pages
 
     card = evaluate_evidence(
         source=arguments.source,
@@ -55,7 +54,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
         **{name: getattr(arguments, name) for name in THRESHOLDS},
     )
     if arguments.format == "json":
-        print(pages.as_json(card).decode(), end="")
+        print_json(card)
     else:
         print(_text(card), f"\nWritten to {Path(arguments.output_dir) / NAME}.md and .json", sep="\n")
     return Exit.DONE if card.passed else Exit.STOPPED

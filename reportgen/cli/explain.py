@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from reportgen.cli.options import Exit, add_as_of, add_config, iso_date
+from reportgen.cli.options import Exit, add_as_of, add_config, add_format, iso_date, print_json
 
 MOST_ROWS = 1_000_000  # as many as a spreadsheet opens
 
@@ -14,11 +14,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", metavar="NAME", help="only this check or kind, such as nulls.category or volume")
     parser.add_argument("--rows", type=_rows, default=5, metavar="N", help="failing rows to show (default: 5)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="export each check's failing rows to a CSV file here")
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    add_format(parser)
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
-    import msgspec
 
     from reportgen.config.project import load
     from reportgen.jobs.explain import Wanted, explain
@@ -28,7 +27,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
     project, wanted = load(arguments.config), Wanted(arguments.day, arguments.check, arguments.rows, arguments.out)
     found = explain(project, arguments.pipeline, project.moment(arguments.as_of), wanted)
     if arguments.format == "json":
-        print(msgspec.json.format(msgspec.json.encode(found)).decode())
+        print_json(found)
     else:
         print(explanation.text(found))
         if arguments.out and not any(each.failing for each in found.checks):

@@ -24,6 +24,22 @@ def add_as_of(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_format(parser: argparse.ArgumentParser, *more: str) -> None:
+    parser.add_argument(
+        "--format",
+        type=lambda name: "text" if name == "table" else name,
+        choices=("text", "json", *more),
+        default="text",
+        help="what to print (default: text, which is also called table)",
+    )
+
+
+def print_json(value: object) -> None:
+    from reportgen.model.encoding import as_json
+
+    print(as_json(value).decode(), end="")
+
+
 def iso_date(text: str) -> date:
     try:
         day = date.fromisoformat(text)

@@ -2,7 +2,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from reportgen.cli.options import Exit, add_as_of, add_config, iso_date
+from reportgen.cli.options import Exit, add_as_of, add_config, add_format, iso_date
 from reportgen.errors import UsageError
 
 
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return each
 
     listing = action("list", "show the rows that are waiting for review", _list)
-    listing.add_argument("--format", choices=("table", "json"), default="table", help="default: table")
+    add_format(listing)
     export = action("export", "write held rows as they arrived, with their reasons", _export)
     export.add_argument("--format", choices=("csv", "json"), help="default: by the suffix of --out, or csv")
     export.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     close.add_argument("--reason", required=True, metavar="TEXT", help="what was done about them")
     close.add_argument("--by", metavar="NAME", help="default: your login name")
     audit = action("audit", "show what the rules did to each row of the latest batch, or of a day's batches", _audit)
-    audit.add_argument("--format", choices=("table", "json", "csv"), default="table", help="default: table")
+    add_format(audit, "csv")
     trying = action("try", "show what the gate would make of a batch, and write nothing", _try)
     trying.add_argument("candidate", metavar="CANDIDATE", type=Path, help="the file that holds the batch")
     trying.add_argument(
@@ -105,7 +105,7 @@ def _audit(arguments: argparse.Namespace) -> None:
     from reportgen.render import held
 
     logs = Ledger(arguments.project, arguments.pipeline, arguments.as_of).audit(arguments.day, arguments.rule)
-    write = {"table": held.audit_table, "json": held.audit_json, "csv": held.audit_csv}[arguments.format]
+    write = {"text": held.audit_table, "json": held.audit_json, "csv": held.audit_csv}[arguments.format]
     print(write(logs), end="" if arguments.format == "csv" else "\n")
 
 

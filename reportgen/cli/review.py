@@ -2,7 +2,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from reportgen.cli.options import Exit, add_as_of, add_config
+from reportgen.cli.options import Exit, add_as_of, add_config, add_format, print_json
 from reportgen.errors import UsageError
 
 MOST_DAYS = 366
@@ -13,9 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_as_of(parser)
     parser.add_argument("--days", type=int, default=7, metavar="N", help="how many, ending on --as-of (default: 7)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the config's `output`")
-    parser.add_argument(
-        "--format", choices=("markdown", "html", "json"), default="markdown", help="what to print (default: markdown)"
-    )
+    add_format(parser, "markdown", "html")
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
@@ -29,7 +27,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
     found = review.review(project, project.moment(arguments.as_of).date(), arguments.days)
     paths = review.write(found, arguments.out or project.output, pages.Renderer.of(project))
     if arguments.format == "json":
-        print(pages.as_json(found).decode(), end="")
+        print_json(found)
     else:
         text = paths["html" if arguments.format == "html" else "md"].read_text(encoding="utf-8")
         print("\n".join(map(terminal.plain, text.splitlines())))

@@ -3,7 +3,7 @@ import sys
 import time
 from pathlib import Path
 
-from reportgen.cli.options import Exit, add_as_of, add_config
+from reportgen.cli.options import Exit, add_as_of, add_config, add_format, print_json
 
 RELIANCES = ("reliable", "dated", "caveat", "unknown", "unreliable")
 QUIET_SECONDS = 2.0
@@ -28,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--send", action="store_true", help="deliver the report to each entry under `deliver`")
     parser.add_argument("--dry-run", action="store_true", help="write the report and what would go out; send nothing")
+    add_format(parser)
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
@@ -42,8 +43,11 @@ def execute(arguments: argparse.Namespace) -> Exit:
         return trial.execute(arguments)
     project = load(arguments.config)
     report = daily.run(project, project.moment(arguments.as_of), arguments.out, _Progress())
-    print(terminal.first_table(report))
-    print(f"\nReport: {terminal.near((arguments.out or project.output) / str(report.date) / 'report.html')}")
+    if as_json := arguments.format == "json":
+        print_json(report)
+    else:
+        print(terminal.first_table(report))
+        print(f"\nReport: {terminal.near((arguments.out or project.output) / str(report.date) / 'report.html')}")
     if arguments.junit:
         from reportgen.render import junit
 
@@ -53,7 +57,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
         from reportgen.cli.send import tell
         from reportgen.jobs import send
 
-        delivered = tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run))
+        delivered = tell(send.report(project, report, arguments.out, dry_run=arguments.dry_run), as_json)
     if arguments.fail_on and report.summary.reliance.rank >= Reliance(arguments.fail_on).rank:
         return Exit.STOPPED
     if not delivered:

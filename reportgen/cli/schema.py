@@ -1,6 +1,6 @@
 import argparse
 
-from reportgen.cli.options import Exit
+from reportgen.cli.options import Exit, print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +10,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> Exit:
-    import json
 
     from reportgen.config.notes import Notes
     from reportgen.config.schema import json_schema
@@ -19,7 +18,7 @@ def execute(arguments: argparse.Namespace) -> Exit:
     if arguments.file == "evidence":
         from reportgen.evidence import scorecard
 
-        print(json.dumps(scorecard.json_schema(), indent=2))
+        print_json(scorecard.json_schema())
         return Exit.DONE
-    print(json.dumps(json_schema(Config if arguments.file == "checks" else Notes), indent=2))
+    print_json(json_schema(Config if arguments.file == "checks" else Notes))
     return Exit.DONE

@@ -1,17 +1,15 @@
 """The three standard artifacts, written from a decision of reportgen's own gate."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from reportgen import atomic
 from reportgen.errors import StateError
 from reportgen.evidence.fields import exact
 from reportgen.evidence.scorecard import STANDARD, Route
 from reportgen.model import Backlog, Check, Outcome
+from reportgen.model.encoding import as_json
 from reportgen.state.receipts import Receipt
 from reportgen.words import count
 
@@ -37,7 +35,7 @@ def write(receipt: Receipt, backlog: Backlog | StateError, folder: Path, route: 
         RECONCILIATION: _result(checks[RECONCILIATION], "The batch was not set against a system of record."),
     }
     for name, result in results.items():
-        atomic.write(folder / f"{name}.json", json.dumps(msgspec.to_builtins(about | result), indent=1) + "\n")
+        atomic.write(folder / f"{name}.json", as_json(about | result))
 
 
 def _result(checks: Sequence[Check], unjudged: str) -> dict[str, Any]:

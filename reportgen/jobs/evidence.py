@@ -12,6 +12,7 @@ from reportgen.errors import UsageError
 from reportgen.evidence import promotion
 from reportgen.evidence.policy import Policy
 from reportgen.evidence.scorecard import NAME, Route, Scorecard, Thresholds
+from reportgen.model.encoding import as_json
 from reportgen.render import pages
 from reportgen.words import quoted
 
@@ -56,5 +57,5 @@ def evaluate_evidence(
             raise UsageError(f"the scorecard would replace the evidence {artifact.name}; choose another output folder")
     card = promotion.judge(found, policy, folder)
     atomic.write(markdown_path, pages.Renderer().render(f"{NAME}.md.j2", card=card))
-    atomic.write(json_path, pages.as_json(card))
+    atomic.write(json_path, as_json(card))
     return card

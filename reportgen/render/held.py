@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
+from reportgen.model import encoding
 from reportgen.render import terminal
 from reportgen.render.spreadsheet import as_csv
 from reportgen.state.quarantine import Batch, Entry, Held
@@ -99,4 +100,4 @@ def _rest(size: int) -> str:
 
 
 def _json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
+    return encoding.as_json(value).decode().rstrip()

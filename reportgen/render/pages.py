@@ -15,6 +15,7 @@ from reportgen import atomic, words
 from reportgen.config.project import Project
 from reportgen.errors import UsageError
 from reportgen.model import Report
+from reportgen.model.encoding import as_json
 from reportgen.render import charts, markup
 from reportgen.report import measures
 
@@ -96,10 +97,6 @@ def _as_markdown(value: object) -> str:
 def anchor(name: str) -> str:
     """An id that no other name shares."""
     return "p-" + re.sub(r"[^A-Za-z0-9_]", lambda match: f"-{ord(match[0]):x}-", name)
-
-
-def as_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
 def write(report: Report, out: Path, renderer: Renderer) -> None:

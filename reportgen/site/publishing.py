@@ -14,6 +14,7 @@ import msgspec
 
 from reportgen.errors import ReportgenError, StateError
 from reportgen.model import Report
+from reportgen.model.encoding import as_json
 from reportgen.render import pages
 from reportgen.site import index, memory, status
 from reportgen.site.badge import badge
@@ -128,9 +129,9 @@ def _files(site: Memory, out: Path, renderer: pages.Renderer, new_latest: bool) 
 def _latest_files(latest: status.SiteStatus, stems: dict[str, str], out: Path) -> Files:
     current = {domain.domain for domain in latest.domains}
     retired = [status.retired(latest, name, stem) for name, stem in stems.items() if name not in current]
-    yield "status.json", pages.as_json(latest)
+    yield "status.json", as_json(latest)
     for domain in (*latest.domains, *retired):
-        yield domain.status, pages.as_json(domain)
+        yield domain.status, as_json(domain)
         yield domain.badge, badge(domain).encode(errors="replace")
     for suffix in FORMATS:
         with suppress(FileNotFoundError):  # someone has deleted that part of an earlier report

@@ -49,7 +49,7 @@ def test_config_examples_are_valid(desk, monkeypatch, text):
     given = yaml.safe_load(text)
     named = {name: {"source": "x.csv"} for name in ["orders_daily", *re.findall(r"pipeline: (\w+)", text)]}
     if given.keys() <= keys_of(Notes):
-        rules = {name: {"present": "x"} for name in re.findall(r"rule: (\w+)", text)}
+        rules = {name: {"column": "x", "present": True} for name in re.findall(r"rule: (\w+)", text)}
         desk.config({name: {"source": "x.csv", "rules": dict(rules)} for name in named}, given)
     elif given.keys() <= keys_of(Config):
         domains = {
