@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_as_of(parser)
     parser.add_argument("--days", type=int, default=7, metavar="N", help="how many, ending on --as-of (default: 7)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the config's `output`")
-    add_format(parser, "markdown", "html")
+    add_format(parser, "html")
 
 
 def execute(arguments: argparse.Namespace) -> Exit:

@@ -1,4 +1,6 @@
+import json
 import pickle
+import socket
 import subprocess
 import sys
 
@@ -63,3 +65,20 @@ def test_what_is_not_in_use_is_not_imported(config, arguments, unwanted):
     traced = subprocess.run(command, cwd=config.parent, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in traced.splitlines()}
     assert "argparse" in imported and not imported & unwanted
+
+
+def test_run_and_gate_print_json_on_request(desk, config):
+    desk.csv("in.csv", orders(rows=9))
+    assert desk.call("gate", "orders", "in.csv", "--as-of", AS_OF, "--format", "json") == 1
+    assert json.loads(desk.out) == desk.receipts()[0]
+    assert json.loads(desk.run("--format", "json").out) == desk.report
+
+
+def test_run_can_send_and_raises_when_that_fails(desk, config):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        entry = {"type": "webhook", "url": f"http://127.0.0.1:{unanswered.getsockname()[1]}/", "time_limit": "1s"}
+        desk.config({"orders": {"source": "data", "day": "day"}}, deliver=[entry])
+        with pytest.raises(reportgen.Undelivered, match="webhook failed") as failed:
+            reportgen.run(config, as_of=AS_OF, send=True)
+    assert failed.value.report.date == TODAY
