@@ -168,7 +168,7 @@ def _brief(found: Weighed) -> str:
     if found.outcome == Outcome.NOT_ASSESSED:
         return f"{figure}, no baseline yet"
     if found.outcome == Outcome.PASS or not change:
-        return f"{figure}, in {_range(expected)}" if expected.learned_from else figure
+        return f"{figure} (band {_range(expected)})" if expected.learned_from else figure
     if found.outcome == Outcome.WATCH:
         return f"{figure}, {'high' if change > 0 else 'low'} {'on a holiday' if expected.unbounded else 'but in range'}"
     return f"{figure} ({percent(change, found.tolerance, places=0, signed=True)})"

@@ -39,7 +39,7 @@ def test_the_band_in_force_is_printed_and_is_exact(desk):
     assert desk.outcome("volume") == "warn"
     assert "the learned band is -9.8% to +10.3% (91 to 110)" in desk.check("volume")["summary"]
     desk.one(past(days=40) + orders(rows=99), volume={"tolerance": "auto"}).run()
-    assert all("99, in 91 to 110" in desk.page(suffix) for suffix in ("md", "html"))
+    assert all("99 (band 91 to 110)" in desk.page(suffix) for suffix in ("md", "html"))
 
 
 def test_the_fixed_band_holds_until_there_is_enough_to_learn_from(desk):
