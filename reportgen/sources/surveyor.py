@@ -138,6 +138,8 @@ class Surveyor:
                 classes[position][classified.get(example) or shape] = example
             for part, found, most in zip(parts, classes, places, strict=True):
                 survey = SPELLINGS[use].summarise(found, reader.source, reader.layout(part))
+                if survey.example and "," in survey.conventions:
+                    survey = numbers.with_typed(survey, reader.marked(part, columns[index]))
                 reader.cache.file(part.fingerprint).surveys[f"{use}:{fold(name)}"] = replace(survey, places=most)
 
     def _classify(self, examples: set[str], use: Use) -> dict[str, str]:
