@@ -29,7 +29,7 @@ EXITS = """
 | 2 | Bad usage, config or notes, or the output cannot be written. |
 | 1 | The gate stopped the batch, or `--fail-on` was met. |
 | 4 | The report was written, but a delivery or an upload failed. |
-| 3 | The report was written, but something could not be checked. |
+| 3 | The output was written, but something could not be checked. |
 | 0 | Done. Bad data, truly reported, is a success. |
 
 `--as-of` takes an ISO date-time, in the config's zone unless it has an offset, or a date for the end of that day.

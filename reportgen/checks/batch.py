@@ -45,6 +45,8 @@ def judge(subject: Subject, period: Period, only: Sequence[str] = KINDS) -> list
     checks = []
     for name, kind in kinds_on(subject.pipeline).items():
         try:
+            if name in only and subject.looks_headerless(period.day):
+                raise CannotCheck("it has none of the day before's column names, so its header row may be missing")
             checks += kind.judge(subject, period) if name in only else []
         except CannotCheck as error:
             checks.append(subject.failure(name, period.day, error))

@@ -42,7 +42,10 @@ def judge(subject: Subject, period: Period) -> tuple[Check, list[DayRecord]]:
         *_undated(subject, period.day),
     ]
     if not findings:
-        return subject.check(KIND, period.day, Outcome.PASS, "No gap or stop in the seven days before."), rejudged
+        summary, held = "No gap or stop in the seven days before", filter(subject.probe.row_count, days)
+        if not all((record := subject.past.get(day)) and record.signature for day in held):
+            summary += "; those that no run has judged were checked for volume alone"
+        return subject.check(KIND, period.day, Outcome.PASS, f"{summary}."), rejudged
     worst = max(findings, key=lambda finding: finding.outcome.rank)
     summary = " ".join(sentence(each.text + each.detail) for each in findings)
     gist = " ".join(sentence(each.text) for each in findings) if any(each.detail for each in findings) else ""
@@ -106,6 +109,7 @@ def _stopped_days(subject: Subject, period: Period, days: list[date]) -> tuple[l
         if day in again:
             fresh = records.judged(subject, periods[day], checks, signatures[day])
             rejudged.append(replace(fresh, stopped=bool(stops), undated=record and record.undated))
+            past.add(rejudged[-1:])  # a fault that is found now must not widen the next day's limits
     if not reasons:
         return [], rejudged
     latest = max(reasons)
@@ -120,6 +124,9 @@ def _to_judge_again(subject: Subject, latest: date, days: list[date]) -> tuple[l
     known = {day: record for day in days if (record := subject.past.get(day))}
     again = {day for day in days if last_run and day > last_run.day}
     again |= {day for day, record in known.items() if record.rows != subject.probe.row_count(day)}
+    again |= {
+        day for day, each in known.items() if each.fingerprint and each.fingerprint != subject.probe.fingerprint(day)
+    }
     signatures = records.signatures(subject, [d for d in days if d in again or (d in known and known[d].signature)])
     for day, record in known.items():
         if record.signature and (record.stopped or record.partial or record.signature != signatures[day]):

@@ -62,7 +62,16 @@ def is_allowed_empty(subject: Subject, day: date, until: date) -> bool:
         length += 1
     while length <= most and (later := schedule.step(later, 1)) <= until and not rows(later):
         length += 1
-    return length <= most
+    return length <= most and not _ledger_has(subject, day)
+
+
+def _ledger_has(subject: Subject, day: date) -> bool:
+    """A day that the system of record has a figure for is missing, not empty."""
+    if not (settings := subject.pipeline.reconciliation) or not settings.against.day:
+        return False
+    from reportgen.checks.reconciliation import Sides
+
+    return bool(Sides(subject, Period(day, day)).their_figures([day]).get(day))
 
 
 def snapshot_time(subject: Subject) -> datetime:
@@ -222,7 +231,9 @@ def _of_snapshot(subject: Subject, expected: date, day: date) -> Arrival:
     try:
         taken = snapshot_time(subject)
         if taken.timestamp() > subject.as_of.timestamp():
-            raise CannotCheck(f"the snapshot is from {taken:%H:%M on %Y-%m-%d}, after the time of this report")
+            raise CannotCheck(
+                f"the snapshot is from {taken:%H:%M on %Y-%m-%d}, and cannot be checked as of an earlier time"
+            )
     except OutOfTime:
         raise
     except CannotCheck as error:

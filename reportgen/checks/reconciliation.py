@@ -123,12 +123,15 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         return [
             subject.check(KIND, day, Outcome.NOT_ASSESSED, "There is no whole day to compare.", brief="no whole day")
         ]
+    if not sides.dated and not period.at_gate and day < subject.schedule.expected(subject.as_of):
+        return [subject.allowances.waived(_as_recorded(subject, day), period.on)]
     ours, theirs = sides.ours(day), sides.theirs(day)
     found = gap(ours, theirs)
     outcome, marks = grade(found, limits), (limits.tolerance, limits.stop_at)
     what = f"Total {limits.sum}" if limits.sum else "The count of rows"
     what += f" for {day}" if day != period.day else ""
-    figures = f"{number(ours)} against {number(theirs)}"
+    near = (round(ours, 4), round(theirs, 4))  # a ledger that was written from floats ends in noise
+    figures = " against ".join(map(number, near if near[0] != near[1] else (ours, theirs)))
     if found is None:
         summary, brief = f"{what} is {figures} in the system of record", f"{number(ours)} against 0"
     elif found:
@@ -166,7 +169,27 @@ def judge(subject: Subject, period: Period) -> list[Check]:
     )
     if limits.by:
         check, found = _by_group(sides, check, found)
+    if sides.dated and (undated := sides.ledger.census(day).undated):
+        left_out = f"{count(undated, 'row')} of {limits.against.source.name}"
+        summary = f"{check.summary} It leaves out {left_out} with no readable day."
+        check = replace(check, summary=summary, outcome=max(check.outcome, Outcome.WATCH, key=lambda o: o.rank))
     return [subject.allowances.waived(check, period.on, found)]
+
+
+def _as_recorded(subject: Subject, day: date) -> Check:
+    """A ledger with no `day` holds only the latest figure, so an earlier day keeps the outcome that it had."""
+    record = subject.past.get(day)
+    if not record or not record.signature or record.rows != subject.probe.row_count(day):
+        return subject.check(
+            KIND, day, Outcome.NOT_ASSESSED, "The system of record holds only its latest figure.", brief="no figure"
+        )
+    if fault := subject.recorded_fault(day, KIND):
+        return subject.check(
+            KIND, day, fault, "It differed from the system of record on its own day.", brief="differed"
+        )
+    if record.partial:
+        return subject.failure(KIND, day, CannotCheck("the system of record holds only its latest figure"))
+    return subject.check(KIND, day, Outcome.PASS, "It agreed with the system of record on its own day.", brief="agreed")
 
 
 def _by_group(sides: Sides, check: Check, found: Fraction | None) -> tuple[Check, Fraction | None]:

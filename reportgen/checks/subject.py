@@ -1,9 +1,11 @@
 """One pipeline as the checks see it: its settings, its data, its past and its notes."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from reportgen.checks.allowances import Allowances
@@ -56,11 +58,44 @@ class Subject:
         return failure(self.name, self.pipeline, kind, day, error, column)
 
     def is_sensitive(self, column: str) -> bool:
-        return fold(column) in map(fold, self.pipeline.sensitive)
+        return fold(column) in self._hidden_columns
+
+    @property
+    def own_sensitive(self) -> list[str]:
+        """Less those that are the ledger's names."""
+        ledger = self.pipeline.reconciliation.against if self.pipeline.reconciliation else None
+        theirs = {fold(name) for name in (*ledger.key, *ledger.by, ledger.sum or "")} if ledger else set()
+        return [name for name in self.pipeline.sensitive if fold(name) not in theirs]
+
+    @cached_property
+    def _hidden_columns(self) -> set[str]:
+        """A sensitive column may be renamed or misspelt, so any that is never seen beside it could be it."""
+        hidden = set(map(fold, self.pipeline.sensitive))
+        if names := self.own_sensitive:
+            days = [*self.probe.census(self.as_of.date()).rows, *([self.probe.batch[0]] if self.probe.batch else [])]
+            layouts = [self.probe.columns(day).keys() for day in days]
+            for name in map(fold, names):
+                beside = set[str]().union(*(layout for layout in layouts if name in layout))
+                hidden |= set[str]().union(*layouts) - beside
+        return hidden
+
+    def looks_headerless(self, day: date) -> bool:
+        """Whether the day's column names may be a row of data, which a pipeline with sensitive columns must not show."""
+        if not self.pipeline.sensitive or not (columns := self.probe.columns(day)):
+            return False
+        known = set(map(fold, self.pipeline.sensitive))
+        for earlier in itertools.islice(self.days_before(day), 1):
+            record = self.past.get(earlier)
+            known |= set(self.probe.columns(earlier) or map(fold, record.missing if record else ()))
+            return known.isdisjoint(columns)
+        return False
 
     def shown(self, column: str, value: object) -> str:
         """A value from the data, fit for a report."""
-        return HIDDEN if self.is_sensitive(column) else quoted(value)
+        stamps = self.pipeline.freshness.column if self.pipeline.freshness else None
+        # These are quoted only when they hold no date, and so may hold another column's value.
+        strayed = self.pipeline.sensitive and column in (self.pipeline.day, stamps)
+        return HIDDEN if strayed or self.is_sensitive(column) else quoted(value)
 
     def rows_on(self, day: date) -> int:
         """From the source where it holds the day, and else from history."""
@@ -93,8 +128,9 @@ def failure(
 ) -> Check:
     """The `error` outcome. A message may quote the data, so it loses its quotations where they could be sensitive."""
     reason = str(error)
-    if any(error.__cause__ or fold(column) in reason.casefold() for column in pipeline.sensitive):
-        reason = re.sub(r"(?s)“.*”|(?<!\w)['\"].*['\"]", HIDDEN, reason)
+    if pipeline.sensitive:
+        named = "".join(re.findall(r"^[^“'\"]*there is no column “[^”]*”", reason))  # the config's own word
+        reason = named + re.sub(r"(?s)“.*”|(?<!\w)['\"].*['\"]", HIDDEN, reason[len(named) :])
     return Check(
         id=".".join(filter(None, [name, kind, column])),
         kind=kind,

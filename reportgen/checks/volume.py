@@ -2,14 +2,14 @@
 
 import itertools
 import re
-from datetime import date
+from datetime import date, datetime, time
 from fractions import Fraction
 from math import ceil, floor
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reportgen.checks.baseline import STOPPED, Figure, Volumes
+from reportgen.checks.baseline import STOPPED, Figure, Volumes, median
 from reportgen.checks.expectation import Expectation, expect
 from reportgen.checks.subject import Period, Subject
 from reportgen.config.checks import Volume
@@ -65,15 +65,32 @@ def weigh(volumes: Volumes, day: date, figure: Figure, no_rows: bool = False) ->
     """The outcome if this were the day's figure."""
     pipeline = volumes.subject.pipeline
     assert pipeline.volume
-    expected = expect(volumes, day, figure, pipeline.volume)
+    expected = _across_clock_change(volumes, day, expect(volumes, day, figure, pipeline.volume))
     usual, holiday = expected.usual, expected.holiday is not None
     smallest = None if pipeline.hourly and not holiday else volumes.smallest_recent(day)
     # Some hours are always quiet, so an empty part of a day is a fault only against a baseline.
     empty = no_rows or (volumes.cut is not None and not figure and (usual or 0) >= 5)
-    outcome = grade(figure, empty, usual, smallest, replace(pipeline.volume, tolerance=expected.tolerance(figure)))
+    limits = replace(pipeline.volume, tolerance=expected.tolerance(figure))
+    if any(each.denominator > 1 for each in (figure, *expected.baseline.used.values())):
+        limits = replace(limits, min_change=0)  # it is a count of things, and this total is not
+    outcome = grade(figure, empty, usual, smallest, limits)
     if holiday and outcome.is_problem and not empty and not _collapsed(figure, usual if smallest is None else smallest):
         outcome = Outcome.WATCH if expected.unbounded else Outcome.WARN
     return Weighed(figure, expected, smallest, outcome)
+
+
+def _across_clock_change(volumes: Volumes, day: date, expected: Expectation) -> Expectation:
+    """A morning with a skipped or a repeated hour is short, or long, by that hour's usual figure."""
+    subject, usual = volumes.subject, expected.usual
+    for hour in range(volumes.cut or 0):
+        first, second = (datetime.combine(day, time(hour, fold=n), subject.as_of.tzinfo) for n in (0, 1))
+        if usual is not None and (extra := round((second.timestamp() - first.timestamp()) / 3600)):
+            before, after = Volumes(subject, hour), Volumes(subject, hour + 1)
+            sizes = [
+                Fraction((after.figure(like) or 0) - (before.figure(like) or 0)) for like in expected.baseline.used
+            ]
+            usual += extra * median(sizes)
+    return expected._replace(usual=usual)
 
 
 def _collapsed(figure: Figure, smallest: Figure | None) -> bool:

@@ -24,7 +24,7 @@ def schema_remarks(subject: Subject, day: date | None) -> tuple[str, ...]:
     with suppress(ReportgenError):
         if day and (earlier := next(subject.days_before(day), None)):
             before, now = columns_on(subject, earlier), types(subject.probe, day)
-            if before and now and before != now:
+            if before and now and before != now and not any(map(subject.looks_headerless, (day, earlier))):
                 from reportgen.diagnose.schema import remarks
 
                 return remarks(subject, earlier, day, before)

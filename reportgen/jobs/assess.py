@@ -14,10 +14,11 @@ from reportgen.errors import CannotCheck, ReportgenError
 from reportgen.model import Check, Outcome
 from reportgen.report import stops
 from reportgen.schedule import DAY, Schedule
+from reportgen.sources.layout import fold
 from reportgen.state.past import DayRecord
 from reportgen.state.receipts import Receipt
 from reportgen.verdict import Assessment
-from reportgen.words import count, listed
+from reportgen.words import count, listed, nearest, quoted
 
 
 def assess(subject: Subject, may_be_empty: bool = True, explain: bool = True) -> Assessment:
@@ -32,10 +33,10 @@ def assess(subject: Subject, may_be_empty: bool = True, explain: bool = True) ->
     if period:
         _require_readable(subject, period.day)
         batch.measure(subject, [period])
-        judged = _empty_day(subject, period.day) if arrival.empty else batch.judge(subject, period)
         if not subject.pipeline.snapshot:
             covered, kept = _coverage(subject, period)
             checks.append(covered)
+        judged = _empty_day(subject, period.day) if arrival.empty else batch.judge(subject, period)
         # A snapshot of unknown age, or from after the report, must not be taken for this day's.
         if not (subject.pipeline.snapshot and arrival.check and arrival.check.outcome == Outcome.ERROR):
             kept = [*_unrecorded(subject, period.day), *kept, _record(subject, period, judged)]
@@ -48,7 +49,7 @@ def assess(subject: Subject, may_be_empty: bool = True, explain: bool = True) ->
         arrived_at=arrival.at,
         behind=arrival.behind,
         runs=_runs(subject, arrival),
-        remarks=tuple(_future_rows(subject)) if explain else (),
+        remarks=(*_future_rows(subject), *_absent_sensitive(subject, period)) if explain else (),
         records=tuple(kept),
     )
 
@@ -114,7 +115,8 @@ def _unrecorded(subject: Subject, day: date) -> list[DayRecord]:
         Volumes(subject).prepare(days)
         if subject.pipeline.hourly:
             subject.probe.rows_by_hour(days)
-    return [records.counted(subject, earlier) for earlier in days]
+    watched = {each: subject.probe.fingerprint(each) for each in days if (day - each).days < coverage.DAYS}
+    return [replace(records.counted(subject, earlier), fingerprint=watched.get(earlier)) for earlier in days]
 
 
 def _runs(subject: Subject, arrival: freshness.Arrival) -> int:
@@ -124,6 +126,14 @@ def _runs(subject: Subject, arrival: freshness.Arrival) -> int:
         return int(arrival.arrived and not arrival.empty)
     hours = subject.probe.rows_by_hour([day]).get(day, [])
     return sum(map(bool, hours[: subject.as_of.hour + 1] if day == subject.as_of.date() else hours))
+
+
+def _absent_sensitive(subject: Subject, period: Period | None) -> Iterator[str]:
+    if period and (columns := subject.probe.columns(period.day)) and not subject.looks_headerless(period.day):
+        for name in subject.own_sensitive:
+            if fold(name) not in columns:
+                absent = f"There is no sensitive column {quoted(name)}{nearest(name, columns.values())}"
+                yield f"{absent}. Any column that could stand for it is hidden."
 
 
 def _future_rows(subject: Subject) -> Iterator[str]:

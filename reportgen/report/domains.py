@@ -34,7 +34,7 @@ def headline(domains: Sequence[DomainReport], pipelines: Sequence[PipelineReport
     worst = Reliance.worst(domain.reliance for domain in domains)
     waived = list(dict.fromkeys(p.domain for p in pipelines if any(check.waiver for check in p.checks)))
     if worst == Reliance.RELIABLE:
-        unjudged = any(_unassessed(pipeline) for pipeline in pipelines)
+        unjudged = any(_unassessed(pipeline) or _is_old(pipeline) for pipeline in pipelines)
         text = "Today's numbers can be relied on" + (" as far as they could be assessed" if unjudged else "")
         return f"{text}, with a waived breach in {listed(waived, 3)}." if waived else f"{text}."
     text = "; ".join(_clauses(named))
@@ -93,9 +93,15 @@ def _label(reliance: Reliance, members: list[PipelineReport], waived: bool, toda
         return "Yesterday's data"
     if reliance == Reliance.RELIABLE and waived:
         return "Reliable, with a waiver"
-    if reliance == Reliance.RELIABLE and any(map(_unassessed, members)):
+    if reliance == Reliance.RELIABLE and any(_unassessed(each) or _is_old(each) for each in members):
         return "Reliable as far as assessed"
     return reliance.label
+
+
+def _is_old(pipeline: PipelineReport) -> bool:
+    """With freshness off, nothing else would say that the figures are not today's."""
+    held, expected = pipeline.data_as_of, pipeline.expected_day
+    return bool(held and expected and held < expected) and all(check.kind != "freshness" for check in pipeline.checks)
 
 
 def _unassessed(pipeline: PipelineReport) -> list[Check]:
@@ -104,6 +110,8 @@ def _unassessed(pipeline: PipelineReport) -> list[Check]:
 
 def _affected(pipeline: PipelineReport) -> str:
     texts = [] if pipeline.arrived else [_behind(pipeline)]
+    if _is_old(pipeline):
+        texts.append(f"Shows {pipeline.data_as_of}; freshness is not checked.")
     if pipeline.origin:
         texts.insert(0, f"Built on {pipeline.origin}, which {_UPSTREAM[pipeline.reliance]}.")
     findings = [c for c in pipeline.findings if c.found.is_problem and (pipeline.arrived or c.kind != "freshness")]
@@ -111,7 +119,9 @@ def _affected(pipeline: PipelineReport) -> str:
     shown = [check for place, check in enumerate(findings) if place < MOST_FINDINGS or check.waiver]
     for check in shown:
         text = check.gist or check.summary
-        texts.append(text.removeprefix("Could not be checked: ") if pipeline.reliance == Reliance.UNKNOWN else text)
+        texts.append(
+            text.replace("Could not be checked:", "Reason:", 1) if pipeline.reliance == Reliance.UNKNOWN else text
+        )
         texts += [f"Waived until {check.waiver.until}."] if check.waiver else []
     if len(findings) > len(shown):
         texts.append(f"{count(len(findings) - len(shown), 'more finding is', 'more findings are')} in its section.")

@@ -79,13 +79,9 @@ def _first_kept(report: Report, previous: date | None, settings: Scoring) -> dat
 def _told(system: Card, tables: Sequence[Card], settings: Scoring) -> str:
     if system.score is None:
         return "There is no blended score, since nothing that it weighs could be assessed."
-    text = f"Blended score {blend.shown(system.score, settings.thresholds)}, {system.status}"
+    text = f"Blended score {blend.shown(system.score, settings.thresholds)}, rated {system.status}"
     by_score = blend.status(system.score, Reliance.RELIABLE, settings.thresholds)
-    text += (
-        ". "
-        if by_score == system.status
-        else f" because of {'its worst pipeline' if len(tables) > 1 else 'the verdict'}. "
-    )
+    text += ". " if by_score == system.status else ", since a score never outranks the worst verdict. "
     text += f"Weakest measure: {blend.weakest_in_words(system.weakest, with_table=len(tables) > 1)}. "
     text += f"Weight assessed: {blend.shown(system.assessed_weight)}"
     absent = [dimension for dimension, part in system.components.items() if part is None]

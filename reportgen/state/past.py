@@ -15,6 +15,7 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     rows: int
     totals: dict[str, str] = {}  # by column, as exact fractions
     hours: tuple[int, ...] = ()  # rows in each hour, for an hourly pipeline
+    fingerprint: str | None = None  # of a recent day that was only counted, so that a restatement shows
     # The rest is known only of a day that was judged, rather than just counted.
     signature: str | None = None  # changes when the day's data or its ledger figure does
     partial: bool = False
