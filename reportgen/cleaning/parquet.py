@@ -41,9 +41,16 @@ def write(table: Table, changes: Changes, target: Path) -> None:
 
 
 def _require_exact(session: Session, file: str) -> None:
-    for name, read_as, logical, precision in session.query(
-        f"SELECT name, duckdb_type, logical_type, precision FROM parquet_schema({file})"
+    """DuckDB cuts INT96 to microseconds, and only Spark is known to write no more than those."""
+    by_spark = (b"org.apache.spark.version",) in session.query(f"SELECT key FROM parquet_kv_metadata({file})")
+    for name, stored_as, read_as, logical, precision in session.query(
+        f"SELECT name, type, duckdb_type, logical_type, precision FROM parquet_schema({file})"
     ):
+        if stored_as == "INT96" and not by_spark:
+            raise CannotCheck(
+                f"{name} is stored as INT96, whose nanoseconds a copy would lose, so no row is held or changed;"
+                " write it as an INT64 timestamp"
+            )
         if (precision or 0) > 38 or ("NanoSeconds" in (logical or "") and not read_as.endswith("_NS")):
             raise CannotCheck(f"the values of {name} cannot be copied without rounding, so no row is held or changed")
 

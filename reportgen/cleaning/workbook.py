@@ -2,10 +2,11 @@
 
 import re
 import warnings
+import zipfile
 from pathlib import Path
 from typing import Any
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
 
 from reportgen.cleaning.contents import columns_of
@@ -13,13 +14,31 @@ from reportgen.cleaning.delimited import is_header
 from reportgen.cleaning.rewrite import Changes
 from reportgen.errors import CannotCheck
 from reportgen.sources.formats.header import filled
+from reportgen.sources.formats.workbook import UNCALCULATED
 from reportgen.sources.layout import fold
 from reportgen.sources.table import Table
+
+# What openpyxl would drop or damage: the part of the workbook, and its mark there.
+_UNKEPT = {
+    "a formula that was never calculated": (r"xl/worksheets/[^/]+\.xml", UNCALCULATED.pattern),
+    "a chart, an image or a shape": (r"xl/drawings/[^/]+\.xml", rb"Anchor\b"),
+    "an image, an embedded file or a macro": (r"xl/(media/.+|embeddings/.+|vbaProject\.bin)", rb""),
+}
+
+
+class _Reader(ExcelReader):
+    def read_worksheets(self) -> None:
+        """Dates stay the numbers that they are stored as, since openpyxl's own are rounded."""
+        self.wb._date_formats = set()  # type: ignore[attr-defined]
+        super().read_worksheets()
 
 
 def write(table: Table, changes: Changes, target: Path) -> None:
     with Path(table.parts[0].path).open("rb") as file, warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(file, data_only=True, rich_text=True)
+        reader = _Reader(file, data_only=True, rich_text=True)
+        _require_keepable(reader.archive)
+        reader.read()
+    book = reader.wb
     sheet, rows, left = _locate(book, table)
     if any(merged.max_row >= rows[0] for merged in sheet.merged_cells.ranges):
         raise CannotCheck("its rows have merged cells, so none can be held or changed")
@@ -33,7 +52,18 @@ def write(table: Table, changes: Changes, target: Path) -> None:
             sheet.move_range(f"A{gap + 1}:{right}{following - 1}", rows=-closed)
     if gone:
         sheet.delete_rows(last - len(gone) + 1, len(gone))
+    for cell in (cell for each in book.worksheets for cell in each._cells.values()):
+        if cell.data_type == "n" and cell.value is not None:  # openpyxl would write 16 digits, and a float has 17
+            cell.value, cell.data_type = repr(cell.value), "n"
+        if link := getattr(cell, "hyperlink", None):  # it does not follow a cell that moves
+            link.ref = cell.coordinate
     book.save(target)
+
+
+def _require_keepable(archive: zipfile.ZipFile) -> None:
+    for what, (part, mark) in _UNKEPT.items():
+        if any(re.fullmatch(part, name) and re.search(mark, archive.read(name)) for name in archive.namelist()):
+            raise CannotCheck(f"the workbook has {what}, which a copy would lose, so no row is held or changed")
 
 
 def _locate(book: Any, table: Table) -> tuple[Any, list[int], int]:

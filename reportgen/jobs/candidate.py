@@ -133,6 +133,9 @@ def _checks(subject: Subject, table: Table, day: date) -> list[Check]:
                 "volume", day, Outcome.PASS, "The batch has no rows, as is allowed.", value=0, brief="no rows"
             )
         ]
+    if not subject.probe.row_count(day) and not subject.pipeline.volume:  # which otherwise stops it
+        summary = "The batch has no rows. If a day may have none, set `max_empty_days`."
+        return [subject.check(KIND, day, Outcome.STOP, summary, value=0, unit="rows", brief="no rows")]
     period = Period(day, subject.as_of.date(), _cut(subject, day), at_gate=True)
     batch.measure(subject, [period])
     return [*_strays(subject, table, day), *batch.judge(subject, period)]

@@ -4,11 +4,14 @@ import csv
 import gzip
 import io
 import json
+import re
 import tempfile
+import zipfile
 from pathlib import Path
 
 import duckdb
 import openpyxl
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -203,3 +206,65 @@ def test_rows_in_are_rows_published_and_rows_held(drawn, suffix):
 def test_rows_are_numbered_as_the_checks_read_them(desk, top, kept, held, end):
     desk.write("in.csv", top + held + kept + end)
     assert gate(gated(desk, RULES)).read_text() == top + kept + end
+
+
+def test_int96_is_copied_only_where_it_has_no_nanoseconds_to_lose(desk):
+    def feed(nanoseconds, metadata):
+        times = pyarrow.array([nanoseconds] * 2, pyarrow.timestamp("ns"))
+        table = pyarrow.table({"id": [1, 2], "state": ["ok", "no"], "at": times}, metadata=metadata)
+        pyarrow.parquet.write_table(table, desk.root / "in.parquet", use_deprecated_int96_timestamps=True)
+        return gated(desk, {"it": HOLD}, "parquet")
+
+    assert not gate(feed(1_001, None), suffix="parquet", exit=1).exists()
+    assert "at is stored as INT96" in " ".join(desk.out.split())
+    published = gate(feed(1_000, {"org.apache.spark.version": "3.5.1"}), suffix="parquet")
+    assert duckdb.connect().sql(f"""SELECT epoch_ns("at") FROM '{published}'""").fetchall() == [(1_000,)]
+
+
+def _book(*more):
+    book = openpyxl.Workbook()
+    for row in (["id", "state", "n"], [1, "no", 1], [2, "ok", 2], *more):
+        book.active.append(row)
+    return book
+
+
+@pytest.mark.parametrize("what", ["a chart", "a formula that was never calculated"])
+def test_a_workbook_that_a_copy_would_damage_is_stopped(desk, what):
+    book = _book()
+    if what == "a chart":
+        book.active.add_chart(openpyxl.chart.BarChart())
+    else:
+        book.create_sheet("Total").append(["=SUM(Sheet!C:C)"])
+    book.save(desk.root / "in.xlsx")
+    assert not gate(gated(desk, {"it": HOLD}, "xlsx"), suffix="xlsx", exit=1).exists()
+    assert f"the workbook has {what}" in " ".join(desk.out.split())
+    untouched = gate(gated(desk, {"it": HOLD | {"one_of": ["ok", "no"]}}, "xlsx"), suffix="xlsx")
+    assert untouched.read_bytes() == (desk.root / "in.xlsx").read_bytes()
+
+
+def test_a_workbook_keeps_every_digit_and_each_rows_link(desk):
+    stored = ["0.30000000000000004", "12345678901234567", "46238.123456789123"]
+    book = _book(*([n, "ok", digits] for n, digits in enumerate(stored, 3)))
+    for (cell,) in book.active["C4:C6"]:
+        cell.data_type = "n"
+    book.active["C6"].number_format, book.active["A3"].hyperlink = "yyyy-mm-dd hh:mm", "https://shop.example/2"
+    book.save(desk.root / "in.xlsx")
+    published = gate(gated(desk, {"it": HOLD}, "xlsx"), suffix="xlsx")
+    with zipfile.ZipFile(published) as archive:
+        kept = re.findall(r'<c r="C[3-5]"[^>]*><v>([^<]*)', archive.read("xl/worksheets/sheet1.xml").decode())
+    assert (list(map(float, kept)), kept[1]) == (list(map(float, stored)), stored[1])
+    sheet = openpyxl.load_workbook(published).active
+    assert (sheet["A2"].hyperlink.target, sheet["A3"].hyperlink) == ("https://shop.example/2", None)
+    assert sheet["C5"].is_date
+
+
+@pytest.mark.parametrize("rows", ["", "2,2026-08-04,no\n"])
+def test_an_empty_batch_is_stopped_with_volume_off_unless_it_is_allowed(desk, rows):
+    before = desk.write("out.csv", "id,day,state\n1,2026-08-03,ok\n").read_bytes()
+    desk.write("in.csv", f"id,day,state\n{rows}")
+    assert gate(gated(desk, {"it": HOLD}), exit=1).read_bytes() == before
+    assert "The batch has no rows" in desk.out
+    arguments = ("gate", "orders", "in.csv", "--publish-to", "out2.csv", "--as-of", AS_OF)
+    for allowed, code in ((0, 1), (1, 0)):
+        gated(desk, {"it": HOLD}, source={"path": "out*.csv"}, day="day", max_empty_days=allowed)
+        assert desk.call(*arguments) == code, desk.out + desk.err

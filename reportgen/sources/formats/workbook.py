@@ -21,7 +21,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 100_000_000  # from A1 to the furthest value; calamine holds the empty ones in memory too
 # calamine reads both of these as empty. Only #N/A means that.
 _ERROR = re.compile(rb' t="e"(?=[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>#(?!N/A))')
-_UNCALCULATED = re.compile(rb'<c( r="\w+"(?: s="\d+")?)(?: t="n")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+UNCALCULATED = re.compile(rb'<c( r="\w+"(?: s="\d+")?)(?: t="n")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 class Workbook(Delimited):
@@ -75,7 +75,7 @@ def _unpacked(path: Path) -> io.BytesIO:
                 _require_compact(content)
                 content = _ERROR.sub(b' t="str"', content)
                 if b"<f>" in content:
-                    content = _UNCALCULATED.sub(rb'<c\1 t="str"><v>#UNCALCULATED</v></c>', content)
+                    content = UNCALCULATED.sub(rb'<c\1 t="str"><v>#UNCALCULATED</v></c>', content)
             unpacked.writestr(name, content)
     copy.seek(0)
     return copy
