@@ -10,13 +10,17 @@ from reportgen.checks import freshness
 from reportgen.checks.allowances import Allowances
 from reportgen.checks.subject import Subject
 from reportgen.config.project import Project
+from reportgen.config.settings import Pipeline
 from reportgen.config.source import Day, Source
 from reportgen.errors import CannotCheck
 from reportgen.measure.probe import Probe
 from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine, OutOfTime, Session
+from reportgen.sources.layout import fold
 from reportgen.sources.listing import NoFiles
 from reportgen.sources.opening import Opener
+from reportgen.sources.readings import mentioned
+from reportgen.sources.surveyor import Use
 from reportgen.sources.table import Table
 from reportgen.state.past import Past
 
@@ -34,7 +38,8 @@ class Sources:
         self.name = name
         self.pipeline = project.pipeline(name)
         cache = project.state / "cache" if cached else None
-        self.opener = Opener(session, project.folder, project.zone, cache, project.config.connections)
+        figures = _figures(self.pipeline)
+        self.opener = Opener(session, project.folder, project.zone, cache, project.config.connections, figures)
         self.opened: dict[tuple[Source, Day], Table] = {}
 
     def table(self, source: Source, day: Day) -> Table:
@@ -44,13 +49,7 @@ class Sources:
 
     def own(self) -> Table:
         table = self.table(self.pipeline.source, self.pipeline.day)
-        stamps, volume, reconciliation = self.pipeline.freshness, self.pipeline.volume, self.pipeline.reconciliation
-        times, totals = (
-            [table.day_column, stamps and stamps.column],
-            [volume and volume.sum, reconciliation and reconciliation.sum],
-        )
-        table.readings.surveyor.expected = [(column, "time") for column in times if isinstance(column, str)]
-        table.readings.surveyor.expected += [(column, "number") for column in totals if isinstance(column, str)]
+        table.readings.surveyor.expected = _uses(self.pipeline)
         return table
 
     def own_if_any(self) -> Table | None:
@@ -88,6 +87,23 @@ class Sources:
                 taken = min(freshness.snapshot_time(subject).date(), subject.as_of.date())
                 return taken if taken < expected else max(expected, subject.schedule.delivers(taken))
         return expected
+
+
+def _uses(pipeline: Pipeline) -> list[tuple[str, Use]]:
+    stamps, volume, reconciliation = pipeline.freshness, pipeline.volume, pipeline.reconciliation
+    columns: dict[Use, list[object]] = {
+        "time": [pipeline.day, stamps and stamps.column],
+        "number": [volume and volume.sum, reconciliation and reconciliation.sum],
+    }
+    return [(column, use) for use, each in columns.items() for column in each if isinstance(column, str)]
+
+
+def _figures(pipeline: Pipeline) -> set[str]:
+    """The columns that the checks may read as numbers or times. One that is left out only costs a pass."""
+    rules = pipeline.rules.values()
+    names = [name for rule in rules if rule.range or rule.max_age or rule.reference for name in rule.column]
+    names += [name for name, _ in _uses(pipeline)]
+    return {*map(fold, names), *mentioned(sql for rule in rules for sql in (rule.sql, rule.where) if sql)}
 
 
 def reading(project: Project, name: str, engine: Engine, work: Callable[[Sources], T], cached: bool = True) -> T:

@@ -1,17 +1,17 @@
 """A source made of files. Each file is counted once, and again only when it changes."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
 from reportgen.config.source import Day, DayInFilename
 from reportgen.errors import CannotCheck
-from reportgen.sources import listing
+from reportgen.sources import glance, listing
 from reportgen.sources.cache import Tally
 from reportgen.sources.clock import Clock
 from reportgen.sources.formats.parquet import Parquet, RowGroup
-from reportgen.sources.layout import Column, Part, unknown_column
+from reportgen.sources.layout import Column, Part, fold, unknown_column
 from reportgen.sources.reader import Failures, FileReader, grouped
 from reportgen.sources.readings import Readings
 from reportgen.sources.spelling import dates
@@ -22,8 +22,17 @@ from reportgen.sources.table import Census, Table, count_bucket
 class FileTable(Table):
     reader: FileReader
 
-    def __init__(self, readings: Readings, parts: Sequence[Part], day: Day, relist: Callable[[], list[Part]]) -> None:
+    def __init__(
+        self,
+        readings: Readings,
+        parts: Sequence[Part],
+        day: Day,
+        relist: Callable[[], list[Part]],
+        figures: Collection[str],
+    ) -> None:
+        """`figures` are the columns, by their folded names, that may be read as numbers or times."""
         super().__init__(readings, parts, day)
+        self._figures = figures
         self._relist = relist
         self._census = Census()
         self._uncounted = list(parts)
@@ -134,13 +143,43 @@ class FileTable(Table):
 
     def _tally(self, parts: Sequence[Part]) -> None:
         tallies = {part: Tally() for part in parts}
-        if self.reader.layout(parts[0]).columns:
+        if len(parts) == 1 and (glanced := self._tally_at_a_glance(parts[0])):
+            tallies[parts[0]] = glanced
+        elif self.reader.layout(parts[0]).columns:
             by_column = [part for part in parts if self.day_column and not self._declared_day(part)]
-            self._tally_by_name({part: tallies[part] for part in parts if part not in by_column})
+            by_name = self._row_counts([part for part in parts if part not in by_column])
+            tallies |= {part: self._tally_of_rows(part, rows) for part, rows in by_name.items()}
             self._tally_by_column({part: tallies[part] for part in by_column})
         for part, tally in tallies.items():
             if not self._can_wait(part):
                 self.cache.file(part.fingerprint).tally = tally
+
+    def _tally_at_a_glance(self, part: Part) -> Tally | None:
+        """Counts a text file and surveys it in one pass, if its spellings are plain."""
+        source, declared = self.reader.source, self._declared_day(part)
+        if source.where:
+            return None
+        guesses, clock = glance.guesses(self.reader, part, self._figures, self.readings.missing), None
+        day_key = f"time:{fold(self.day_column)}" if self.day_column and not declared else None
+        if not guesses or (day_key and day_key not in guesses):
+            return None
+        if day_key:
+            text, zone = self.reader.columns(part)[fold(self.day_column or "")][0].sql, self.readings.zone
+            survey = guesses[day_key].survey
+            reading = dates.reading(text, survey, survey.conventions[0], source.date_format, zone.key)
+            clock = Clock(*reading, zone, self.readings.business)
+        buckets = self.reader.query(f"""
+            SELECT {f"epoch_us(max({clock.sql}))" if clock else "NULL"}, count(*),
+                {", ".join(guess.holds for guess in guesses.values())}
+            FROM {self.reader.relation([part], wary=True)} {f"GROUP BY {clock.day_bucket}" if clock else ""}""")
+        held = [key for place, key in enumerate(guesses, 2) if all(bucket[place] for bucket in buckets)]
+        self.cache.file(part.fingerprint).surveys |= {key: guesses[key].survey for key in held}
+        if not clock:
+            return self._tally_of_rows(part, buckets[0][1])
+        tally = Tally()
+        for newest, rows, *_ in buckets:
+            count_bucket(tally, clock, newest, rows)
+        return tally if day_key in held and not tally.undated else None
 
     def _filtered(self, parts: Sequence[Part], named: str) -> str:
         where = self.reader.source.where
@@ -150,12 +189,9 @@ class FileTable(Table):
     def _named(self, parts: Sequence[Part]) -> dict[Part, str]:
         return dict(zip(parts, self.readings.named(parts, [self.reader.source.where or ""]), strict=True))
 
-    def _tally_by_name(self, tallies: dict[Part, Tally]) -> None:
-        for part, rows in self._row_counts(list(tallies)).items():
-            if rows and (day := self._declared_day(part)):
-                tallies[part].days[day] = rows
-            elif rows:
-                tallies[part].undated, tallies[part].examples = rows, [part.name]
+    def _tally_of_rows(self, part: Part, rows: int) -> Tally:
+        day = self._declared_day(part)
+        return Tally() if not rows else Tally({day: rows}) if day else Tally(undated=rows, examples=[part.name])
 
     def _row_counts(self, parts: Sequence[Part]) -> dict[Part, int]:
         if parts and isinstance(format_ := self.reader.format(parts[0]), Parquet) and not self.reader.source.where:

@@ -1,6 +1,6 @@
 """Opens the table that a source's settings describe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,6 +33,7 @@ class Opener:
     zone: ZoneInfo
     cache_folder: Path | None
     connections: Mapping[str, Secret] = field(default_factory=dict)
+    figures: Collection[str] = ()  # see `FileTable`
 
     def source(self, source: Source, day: Day, cache_name: str) -> Table:
         if source.connection:
@@ -44,7 +45,7 @@ class Opener:
             reader = DuckDBReader(source, self.session, cache, parts[0])
             return DatabaseTable(Readings(reader, parts, self.zone), parts[0], day)
         readings = Readings(FileReader(source, self.session, cache), parts, self.zone)
-        return FileTable(readings, parts, day, lambda: listing.find(source, day, self.folder))
+        return FileTable(readings, parts, day, lambda: listing.find(source, day, self.folder), self.figures)
 
     def _remote(self, source: Source, name: str, day: Day) -> Table:
         link = self.link(name)
@@ -72,4 +73,4 @@ class Opener:
             source, published = replace(source, path=parts[0].name, connection=None, table=None, query=None), None
         readings = Readings(FileReader(source, self.session, Cache()), parts, self.zone)
         readings.surveyor.elder = published.readings.surveyor if published else None
-        return FileTable(readings, parts, day, lambda: list(parts))
+        return FileTable(readings, parts, day, lambda: list(parts), self.figures)

@@ -46,6 +46,10 @@ class Reader:
     def query(self, sql: str) -> list[Row]:
         return self.session.query(sql)
 
+    def marked(self, part: Part, column: Column) -> set[str]:
+        """See `Format.marked`."""
+        return set()
+
     def alike(self, part: Part) -> Hashable:
         return part.format, self.layout(part), tuple(part.keys)
 
@@ -83,6 +87,9 @@ class FileReader(Reader):
         index = self.cache.file(part.fingerprint).layout
         assert index is not None, "`each` learns the layout before any work is done on a part"
         return self.cache.contents.layouts[index]
+
+    def marked(self, part: Part, column: Column) -> set[str]:
+        return self.format(part).marked(part, column) if column in self.layout(part).columns else set()
 
     def relation(self, parts: Sequence[Part], wary: bool = False) -> str:
         format_, layout = self.format(parts[0]), self.layout(parts[0])

@@ -1,7 +1,7 @@
 """The SQL that reads a part's column as missing or not, as an exact number, as a time, or for a user's own SQL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from zoneinfo import ZoneInfo
 
 from reportgen.errors import CannotCheck
@@ -15,6 +15,12 @@ from reportgen.sources.surveyor import Surveyor, Use, as_text
 
 _FENCE = "\x1f"  # the unit separator, which no null value holds
 _SQL_WORDS = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
+
+
+def mentioned(expressions: Iterable[str]) -> set[str]:
+    """Every word of a user's SQL that could be a column's name, folded."""
+    words = (quoted.replace('""', '"') or bare for sql in expressions for quoted, bare in _SQL_WORDS.findall(sql))
+    return {fold(word) for word in words if word}
 
 
 class Readings:
@@ -62,7 +68,9 @@ class Readings:
             return "NULL"
         if column.is_text:
             mark = self.surveyor.convention(part, name, "number")
-            return numbers.reading(as_text(column), self.surveyor.found(part, name, "number"), mark)
+            number = numbers.reading(as_text(column), self.surveyor.found(part, name, "number"), mark)
+            has_sentinel = any(re.search(r"\d", token) for token in self._tokens)  # such as -999
+            return f"CASE WHEN NOT {self.missing(column)} THEN {number} END" if has_sentinel else number
         if column.is_float:
             # A float stands for the shortest decimal that reads back as it. Most have few places, and cast fast.
             by_text = f"TRY_CAST(CAST({column.sql} AS VARCHAR) AS {EXACT})"
@@ -101,9 +109,8 @@ class Readings:
 
     def named(self, parts: Sequence[Part], expressions: Sequence[str]) -> list[str]:
         """Select-list items, each after a comma, that give a user's SQL the columns it mentions, properly typed."""
-        words = (quoted.replace('""', '"') or bare for sql in expressions for quoted, bare in _SQL_WORDS.findall(sql))
         items = [""] * len(parts)
-        names, possible = sorted({fold(word) for word in words if word}), {}
+        names, possible = sorted(mentioned(expressions)), {}
         if len(parts) == 1:
             untyped = [name for name in names if (c := self.reader.column(parts[0], name)) and c.type == WRITTEN]
             possible = self.surveyor.possible(parts[0], untyped)
@@ -128,7 +135,7 @@ class Readings:
 
     def _as(self, use: Use, part: Part, name: str) -> str | None:
         """None for a code with leading zeros. Numbers have only the places that they need, so that products fit."""
-        found, sql = self.surveyor.found(part, name, use), self.reader.columns(part)[name][0].sql
+        found = self.surveyor.found(part, name, use)
         if not found.forms:
             return "NULL"
         if use == "time":
@@ -136,5 +143,5 @@ class Readings:
         if "padded" in found.forms:
             return None
         if found.forms == ("whole",):
-            return f"TRY_CAST(nullif({sql}, '') AS HUGEINT)"  # nullif: see `numbers.reading`
+            return self._number(part, name).replace(EXACT, "HUGEINT")
         return self._number(part, name).replace(EXACT, f"DECIMAL(38, {found.places})")

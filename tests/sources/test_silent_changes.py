@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -76,3 +78,17 @@ def test_a_hive_key_keeps_its_leading_zeros(desk):
     desk.config({"orders": {"source": "data", "day": "day", "uniqueness": {"key": ["id", "shop"]}}})
     report(desk)
     assert (desk.check("volume")["value"], desk.check("uniqueness")["value"]) == (2, 0)
+
+
+def test_a_stored_number_never_takes_the_decimal_comma_of_text(desk):
+    def lines(*amounts):
+        return "".join(json.dumps({"day": str(TODAY), "amount": amount}) + "\n" for amount in amounts)
+
+    for stated in ({}, {"decimal": ","}):
+        assert "mix decimal points and decimal commas" in read(desk, lines(1.234, "2,5"), "in.jsonl", **stated)
+        assert read(desk, lines(1.234, 2.5, "3"), "in.jsonl", **stated) == (3, 6.734)
+        assert read(desk, lines("1.234", "2,5", 3), "in.jsonl", **stated) == (3, 1239.5)
+    with closing(sqlite3.connect(desk.root / "in.sqlite")) as database:
+        database.execute(f"CREATE TABLE t AS SELECT '{TODAY}' AS day, column1 AS amount FROM (VALUES (1.234), ('2,5'))")
+    assert "mix decimal points and decimal commas" in read(desk, None, "in.sqlite", table="t")
+    assert read(desk, None, "in.sqlite", table="t", decimal=",") == (2, 3.734)

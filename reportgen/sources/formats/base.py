@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.config.source import Source
 from reportgen.sources.downloads import Downloads
 from reportgen.sources.engine import Session
-from reportgen.sources.layout import Layout, Part
+from reportgen.sources.layout import Column, Layout, Part
 from reportgen.sources.sql import literals
 
 
@@ -34,6 +34,10 @@ class Format:
     def wary_scan(self, files: str, layout: Layout) -> str:
         """For a file's first count. It fails on what `scan` would misread, so that the file gets rewritten."""
         return self.scan(files, layout)
+
+    def marked(self, part: Part, column: Column) -> set[str]:
+        """Which of `number` and `text` its values with a point or a comma are, where the format tells them apart."""
+        return set()
 
     def copy(self, part: Part, rewrite: bool) -> Path | None:
         """A scratch file for DuckDB to read in the part's place, if it cannot read the part."""

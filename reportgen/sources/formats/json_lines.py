@@ -9,11 +9,12 @@ from reportgen.errors import CannotCheck
 from reportgen.sources.engine import Refused
 from reportgen.sources.formats import text
 from reportgen.sources.formats.base import Format
-from reportgen.sources.layout import WRITTEN, Layout, Part
+from reportgen.sources.layout import WRITTEN, Column, Layout, Part
 from reportgen.sources.sql import literal
 from reportgen.words import quoted
 
 _OPTIONS = "compression = 'uncompressed', hive_partitioning = false"
+_RECORDS = f"format = 'newline_delimited', records = true, {_OPTIONS}"
 
 
 class JsonLines(Format):
@@ -54,7 +55,14 @@ class JsonLines(Format):
 
     def reader(self, files: str, layout: Layout) -> str:
         columns = ", ".join(f"{literal(column.name)}: 'VARCHAR'" for column in layout.columns)
-        return f"read_json({files}, columns = {{{columns}}}, format = 'newline_delimited', records = true, {_OPTIONS})"
+        return f"read_json({files}, columns = {{{columns}}}, {_RECORDS})"
+
+    def marked(self, part: Part, column: Column) -> set[str]:
+        found = self.session.query(f"""
+            SELECT DISTINCT if(json_type(value) = 'VARCHAR', 'text', 'number')
+            FROM read_json({self.files([part])}, columns = {{{literal(column.name)}: 'JSON'}}, {_RECORDS}) AS t(value)
+            WHERE regexp_matches(value, '[.,]')""")
+        return {kind for (kind,) in found}
 
     def copy(self, part: Part, rewrite: bool) -> Path | None:
         with self.local(part).open("rb") as file:

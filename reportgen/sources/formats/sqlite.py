@@ -8,7 +8,7 @@ from pathlib import Path
 from reportgen.errors import CannotCheck
 from reportgen.sources.engine import LOCK_PATIENCE
 from reportgen.sources.formats.delimited import Delimited
-from reportgen.sources.layout import WRITTEN, Layout, Part, fold
+from reportgen.sources.layout import WRITTEN, Column, Layout, Part, fold
 from reportgen.sources.sql import identifier
 from reportgen.words import nearest, quoted
 
@@ -22,6 +22,14 @@ class Sqlite(Delimited):
             with self._table(part) as (_, _, names):
                 layouts.append(Layout.of((name, WRITTEN) for name in names))
         return layouts
+
+    def marked(self, part: Part, column: Column) -> set[str]:
+        if self.source.decimal:  # the copy writes numbers with that mark
+            return set()
+        with self._table(part) as (database, table, _):
+            name = identifier(column.name)
+            found = database.execute(f"SELECT DISTINCT typeof({name}) FROM {table} WHERE {name} GLOB '*[.,]*'")
+            return {"number" if kind == "real" else "text" for (kind,) in found}
 
     def copy(self, part: Part, rewrite: bool) -> Path:
         copy = self.session.scratch_file(".csv")

@@ -11,7 +11,7 @@ from reportgen.sources.sql import literal, literals
 
 _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _ISO_TIME = _ISO_DAY + r"[T ]\d\d:\d\d:\d\d(\.\d+)?"
-_ISO = {"date": _ISO_DAY, "naive": _ISO_TIME, "aware": _ISO_TIME + r"(Z|[+-]\d\d(:\d\d)?)"}
+ISO = {"date": _ISO_DAY, "naive": _ISO_TIME, "aware": _ISO_TIME + r"(Z|[+-]\d\d(:\d\d)?)"}
 _ISO_TYPES = {"date": "DATE", "naive": "TIMESTAMP", "aware": "TIMESTAMPTZ"}
 
 _OFFSET = r"Z|UTC|GMT|(?:UTC|GMT)?\s*[+-]\d\d?(?::?\d\d)?"
@@ -71,20 +71,20 @@ def _epoch_micros(text: str) -> str:
 
 def _is_iso(text: str, kind: str) -> str:
     quick = f"length({text}) = 10" if kind == "date" else f"length({text}) > 18 AND {text} LIKE '____-%'"
-    return f"{quick} AND regexp_full_match({text}, '{_ISO[kind]}')"
+    return f"{quick} AND regexp_full_match({text}, '{ISO[kind]}')"
 
 
 def iso_reading(text: str, example: str) -> tuple[str, ClockKind] | None:
     """If the example is in an ISO form: the value, or NULL for whatever is not in that same form."""
     for kind in ("date", "naive", "aware"):
-        if re.fullmatch(_ISO[kind], example):
+        if re.fullmatch(ISO[kind], example):
             return f"CASE WHEN {_is_iso(text, kind)} THEN TRY_CAST({text} AS {_ISO_TYPES[kind]}) END", kind
     return None
 
 
 def shape_sql(text: str, missing: str) -> str:
     """Sorts values cheaply into few groups: a class outright, or `?` and a shape whose example gets classified."""
-    iso = " ".join(f"WHEN {_is_iso(text, form)} THEN '{form}:'" for form in _ISO)
+    iso = " ".join(f"WHEN {_is_iso(text, form)} THEN '{form}:'" for form in ISO)
     return rf"""CASE {iso} WHEN {missing} THEN NULL
         WHEN regexp_full_match({text}, '{_IN_DIGITS} [012]\d:[0-5]\d(:[0-5]\d)?') THEN '?' || left({text}, 11)
         WHEN regexp_matches({text}, {_IS_ODD}) THEN '?odd' || regexp_replace({_usual(text)}, '{_CLOCK}', ':')

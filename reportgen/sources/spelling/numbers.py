@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from reportgen.config.source import Source
 from reportgen.sources.layout import Layout
 from reportgen.sources.spelling.survey import Survey
@@ -63,6 +65,11 @@ def summarise(classes: dict[str, str], source: Source, layout: Layout) -> Survey
     elif layout.delimiter == "," and "plain" in forms and "marked" not in forms:
         marks = (".",)  # where 1.234 means 1,234, files are not separated by commas
     return Survey(forms, marks, marked[0] if marked else None, complete=len(readable) == len(found))
+
+
+def with_typed(survey: Survey, marked: set[str]) -> Survey:
+    """A number that the file stores as one has a point, whatever the text beside it has. See `Format.marked`."""
+    return replace(survey, conventions=() if "text" in marked else (".",)) if "number" in marked else survey
 
 
 @cache
