@@ -108,7 +108,8 @@ def _stopped_days(subject: Subject, period: Period, days: list[date]) -> tuple[l
             reasons[day] = stops[0]
         if day in again:
             fresh = records.judged(subject, periods[day], checks, signatures[day])
-            rejudged.append(replace(fresh, stopped=bool(stops), undated=record and record.undated))
+            types = (record and record.types) or fresh.types  # an altered table forgets what its columns were
+            rejudged.append(replace(fresh, stopped=bool(stops), undated=record and record.undated, types=types))
             past.add(rejudged[-1:])  # a fault that is found now must not widen the next day's limits
     if not reasons:
         return [], rejudged

@@ -138,8 +138,9 @@ def _last_published(subject: Subject, before: date) -> date | None:
     table, day, unscheduled = subject.probe.table, before, None
     while table and (earlier := table.latest_before(day)):
         day = earlier
-        if failure := table.census(day).unreadable.get(day):
-            raise failure
+        unreadable = table.census(day).unreadable
+        if since := [named for named in unreadable if day <= named < before]:
+            raise unreadable[max(since)]
         try:
             arrived = _has_arrived(subject, Period(day, day))[0]
         except OutOfTime:

@@ -95,15 +95,19 @@ def describe(pipeline: Pipeline) -> str:
 
 def _earlier_columns(subject: Subject, day: date) -> dict[str, str]:
     """Those of recent days, and those whose absence is still a fault."""
-    layouts = {}
+    layouts, recorded = {}, []
     columns: dict[str, str] = {}
     for earlier in itertools.islice(subject.days_before(day), HISTORY_DAYS):
         held = subject.probe.columns(earlier)
         layouts[id(held)] = held
-        if (record := subject.past.get(earlier)) and (record.faults or not held):
+        record = subject.past.get(earlier)
+        recorded += [record.types] if record and record.types else []
+        if record and (record.faults or not held):
             faulted = [key.partition(".")[2] for key in record.faults if key.startswith(f"{KIND}.")]
             columns |= {name: name for name in faulted if subject.recorded_fault(earlier, KIND, name)}
             columns |= {} if held else {fold(name): name for name in record.missing}
+    if recorded and day >= subject.schedule.expected(subject.as_of):  # dropped from a table, it is gone from every day
+        columns |= {fold(name): name for name in recorded[0] if all(name in each for each in recorded)}
     return columns | {folded: name for held in layouts.values() for folded, name in held.items()}
 
 

@@ -110,3 +110,10 @@ def test_sensitive_values_stay_hidden_when_the_file_or_the_name_is_wrong(desk, d
     written = [*desk.root.glob("reports/*/report.*"), *desk.root.glob(".reportgen/receipts/*")]
     assert "secret" not in (printed + "".join(path.read_text() for path in written)).lower()
     assert spoil or "the nearest is “shop”" in written[0].read_text()
+
+
+def test_a_column_dropped_from_the_whole_table_is_absent_until_the_notes_accept_it(desk):
+    desk.one(past()).run(as_of=ago(1))
+    rows = [{name: value for name, value in row.items() if name != "kind"} for row in past() + orders()]
+    assert (desk.one(rows).run().outcome("nulls", "kind"), desk.outcome("coverage")) == ("stop", "pass")
+    assert desk.one(rows, {"baselines": [{"pipeline": "orders", "from": TODAY}]}).run().verdict()[1] == "reliable"

@@ -80,7 +80,7 @@ def test_with_no_baseline_the_day_before_is_given(desk):
 def test_the_gate_holds_a_batch_to_the_learned_band(desk):
     desk.one(past(days=40), volume={"tolerance": "auto"})
     assert desk.call("gate", "orders", desk.csv("new.csv", orders(rows=82)), "--as-of", TODAY) == 0
-    assert "the learned band is" in desk.out
+    assert "the learned band is" in " ".join(desk.out.split())
     assert "1 marker" in desk.out
 
 

@@ -93,7 +93,7 @@ def test_a_source_that_cannot_be_read_has_no_score_and_spoils_its_domain(desk):
     assert [table(desk)[key] for key in ("overall_score", "assessed_weight", "status")] == [None, 0, "critical"]
     domain = card(desk, "--schema", "Sales")
     assert [domain[key] for key in ("overall_score", "assessed_weight", "status")] == [100, 30, "critical"]
-    assert "critical because of its worst pipeline" in desk.page("md")
+    assert "rated critical, since a score never outranks" in desk.page("md")
     assert "1 pipeline has no score" in desk.page("md")
 
 
@@ -129,7 +129,7 @@ def test_the_plain_mean_of_the_rules(desk):
 @pytest.mark.parametrize("suffix", ["md", "html"])
 def test_the_report_shows_the_blend_below_reliance_and_beside_its_weakest_measure(desk, suffix):
     page = desk.one(past() + orders(kind=lambda n: "" if n < 2 else ...)).run().page(suffix)
-    line = "Blended score 99.9%, warning because of the verdict. Weakest measure: completeness (kind), 98%."
+    line = "Blended score 99.9%, rated warning, since a score never outranks the worst verdict. Weakest measure: completeness (kind), 98%."
     assert page.index("What is affected") < page.index(line) < page.index("The checks")
 
 

@@ -103,7 +103,8 @@ def save(desk, chance, name, rows):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_cached_and_fresh_runs_agree_through_additions_restatements_and_deletions(tmp_path, seed):
-    chance, desk, fresh = random.Random(seed), Desk(tmp_path / "cached"), Desk(tmp_path / "fresh")
+    chance, desk, kept = random.Random(seed), Desk(tmp_path / "project"), tmp_path / "kept"
+    state = desk.write(".reportgen/empty", "").parent
     desk.config({"orders": CHECKS})
     save(desk, chance, "archive", [row for n in (90, 80, 70) for row in day_of_rows(chance, ago(n))])
     for n in (*range(1, 9), 14):
@@ -124,9 +125,11 @@ def test_cached_and_fresh_runs_agree_through_additions_restatements_and_deletion
                 for path in desk.root.glob("data/*.csv"):
                     path.write_bytes(path.read_bytes().replace(b"0001,", b"0002,"))
         desk.csv("ledger.csv", [{"day": today - timedelta(n), "total": chance.randrange(70_000)} for n in range(20)])
-        shutil.rmtree(fresh.root, ignore_errors=True)
-        shutil.copytree(desk.root, fresh.root)
-        assert report(desk, f"{today}T09:30") == report(fresh, f"{today}T09:30", cached=False)
+        shutil.copytree(state, kept)
+        fresh = report(desk, f"{today}T09:30", cached=False)
+        shutil.rmtree(state)
+        kept.rename(state)
+        assert report(desk, f"{today}T09:30") == fresh
         verdicts.add(repr(figures(desk)))
         today += timedelta(chance.choice([0, 1, 1]))
     assert len(verdicts) > 3
