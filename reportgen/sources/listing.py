@@ -59,6 +59,21 @@ def find(source: Source, day: Day, folder: Path) -> list[Part]:
     return parts
 
 
+def would_find(source: Source, path: Path, folder: Path) -> bool:
+    """Whether a local file, which need not exist yet, is one of the source's."""
+    if not source.path or s3.is_url(source.path):
+        return False
+    place = (folder / Path(source.path).expanduser()).resolve()
+    pattern = Path(os.path.relpath(place, folder.resolve()))
+    for file in (path.resolve(), path.parent.resolve() / path.name):
+        name = Path(os.path.relpath(file, folder.resolve()))
+        if file == place or (file.is_relative_to(place) and _is_data(str(name), source)):
+            return True
+        if name.parts.count("..") == pattern.parts.count("..") and _matches(pattern.as_posix(), name.as_posix()):
+            return not _BOOKKEEPING.search(str(name))
+    return False
+
+
 def _find_files(source: Source, day: Day, folder: Path) -> list[Part]:
     pattern = os.path.expanduser(source.path)  # noqa: PTH111 - a Path would not keep the pattern as written
     root = f"{pattern.rstrip('/')}/"
