@@ -68,9 +68,8 @@ class Readings:
             return "NULL"
         if column.is_text:
             mark = self.surveyor.convention(part, name, "number")
-            number = numbers.reading(as_text(column), self.surveyor.found(part, name, "number"), mark)
-            has_sentinel = any(re.search(r"\d", token) for token in self._tokens)  # such as -999
-            return f"CASE WHEN NOT {self.missing(column)} THEN {number} END" if has_sentinel else number
+            survey = self.surveyor.found(part, name, "number")
+            return self._if_present(column, numbers.reading(as_text(column), survey, mark))
         if column.is_float:
             # A float stands for the shortest decimal that reads back as it. Most have few places, and cast fast.
             by_text = f"TRY_CAST(CAST({column.sql} AS VARCHAR) AS {EXACT})"
@@ -83,6 +82,11 @@ class Readings:
         if column.type == "BOOLEAN":
             return f"CAST({column.sql} AS INTEGER)"
         raise CannotCheck(f"{name} holds {column.type.lower()} values, not numbers")
+
+    def _if_present(self, column: Column, number: str) -> str:
+        """A null value such as -999 would otherwise read as a number."""
+        has_digits = any(re.search(r"\d", token) for token in self._tokens)
+        return f"CASE WHEN NOT {self.missing(column)} THEN {number} END" if has_digits else number
 
     def clocks(self, parts: Sequence[Part], name: str) -> list[Clock]:
         self.surveyor.survey(parts, name, "time")

@@ -89,6 +89,12 @@ def test_text_that_is_not_a_number(twins):
     assert "1 value that is not a number, such as “ten”" in desk.check("volume")["summary"]
 
 
+def test_text_that_stands_for_missing_is_not_summed(twins):
+    rows = HISTORY + orders(rows=20, amount=lambda n: "-999" if n == 3 else ...)
+    twins.one(rows, ORDERS | {"amount": "VARCHAR"}, volume={"sum": "amount"}, source={"null_values": ["-999"]})
+    assert twins.run().check("volume")["value"] == 190
+
+
 def test_a_file_against_a_ledger_in_a_database(desk, database):
     database.table("ledger", [{"day": ago(n), "total": 201 - n / 4} for n in range(5)], LEDGER)
     against = {"source": database.source("ledger"), "day": "day", "sum": "total"}

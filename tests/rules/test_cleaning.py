@@ -179,7 +179,7 @@ def _read(path):
         return list(map(tuple, csv.reader(io.StringIO(path.read_bytes().decode(), newline=""))))[1:]
     if path.suffix == ".jsonl":
         return [tuple(json.loads(line).values()) for line in path.read_text().splitlines()]
-    return duckdb.connect().sql(f"FROM '{path}'").fetchall()
+    return duckdb.connect().execute(f"FROM '{path}'").fetchall()
 
 
 @settings(max_examples=15, deadline=None)

@@ -52,7 +52,7 @@ class RemoteReadings(Readings):
             text = f"trim({column.sql})" if column.is_text else as_text(column)
             if column.is_text and self.reader.source.decimal == ",":
                 text = f"replace(replace({text}, '.', '?'), ',', '.')"  # a point then makes it no number
-            return f"TRY_CAST({text} AS {EXACT})"
+            return self._if_present(column, f"TRY_CAST({text} AS {EXACT})")
         if column and column.type == "BIGINT":  # some engines' sums of these overflow
             return f"CAST({column.sql} AS DECIMAL(38, 0))"
         return super()._number(part, name)
