@@ -1,9 +1,13 @@
 """Judges a batch that is not yet published, with its pipeline's own checks and baselines."""
 
+import dataclasses
 from collections.abc import Callable
 from datetime import date, timedelta
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from reportgen.checks import batch
 from reportgen.checks.freshness import is_allowed_empty
@@ -11,25 +15,29 @@ from reportgen.checks.subject import Period, Subject, failure
 from reportgen.config.settings import Pipeline
 from reportgen.config.source import DayInFilename
 from reportgen.errors import CannotCheck, StateError
+from reportgen.jobs import doubts
+from reportgen.jobs.doubts import KIND
+from reportgen.jobs.landing import BASELINE_DAYS, Landing, of_file, same_files_before
 from reportgen.jobs.request import Judged, Request
 from reportgen.jobs.subjects import WINDOW, Sources, reading
 from reportgen.measure.metrics import Newest
 from reportgen.measure.probe import Probe
 from reportgen.model import Check, Outcome
-from reportgen.schedule import Schedule
+from reportgen.schedule import DAY, Schedule
 from reportgen.sources import listing
 from reportgen.sources.engine import Engine
-from reportgen.sources.layout import Part
+from reportgen.sources.layout import Part, fold
 from reportgen.sources.table import Table
 from reportgen.state.history import History
+from reportgen.state.past import DayRecord, Past
+from reportgen.state.receipts import Receipts
 from reportgen.words import count, listed
 
 if TYPE_CHECKING:
     from reportgen.jobs.cleaning import Cleaning
 
-KIND = "batch"
-
 OpenBatch = Callable[[Sources, Table | None], Table]  # given what is published, if anything is
+Land = Callable[[Sources, Table, date], Landing]  # given the batch and its day
 
 
 def judge_file(
@@ -44,32 +52,39 @@ def judge_file(
     """With `cleaning`, what is judged is the batch as its rules leave it."""
     pipeline = request.project.pipeline(request.pipeline)
     by_name = isinstance(pipeline.day, DayInFilename)
-
-    def part_of(path: Path) -> Part:
-        return _part(pipeline, path, original, target)
+    joins = target is not None and listing.would_find(pipeline.source, target, request.project.folder)
 
     def open_batch(sources: Sources, published: Table | None) -> Table:
-        table = open_file(sources, published, part_of(copy))
+        folder_keys = {} if joins else _folder_keys(published, _timing(request, published)[0])
+
+        def part_of(path: Path) -> Part:
+            part = _part(pipeline, path, original, target)
+            own = set(map(fold, part.keys))
+            part.keys |= {key: value for key, value in folder_keys.items() if fold(key) not in own}
+            return part
+
+        def open_file(path: Path) -> Table:
+            # Where the day is in a file's name, a candidate whose own name gives none is taken at the caller's word.
+            part = part_of(path)
+            day = None if by_name and not part.named_day else pipeline.day
+            return sources.opener.files(pipeline.source, day, [part], published)
+
+        table = open_file(copy)
         if not cleaning:
             return table
         day, _ = _timing(request, published, table)
         cleaning.run(sources, published, history.past(request.pipeline, request.as_of.date()), day, part_of)
-        return table if cleaning.path == copy else open_file(sources, published, part_of(cleaning.path))
+        return table if cleaning.path == copy else open_file(cleaning.path)
 
-    def open_file(sources: Sources, published: Table | None, part: Part) -> Table:
-        # Where the day is in a file's name, a candidate whose own name gives none is taken at the caller's word.
-        day = None if by_name and not part.named_day else pipeline.day
-        if isinstance(day, str) and not listing.day_key(part.keys, day) and listing.day_key(_keys(published), day):
-            probed = sources.opener.files(pipeline.source, None, [part], published)
-            day = day if day.strip().casefold() in Probe(None, (date.min, probed)).columns(date.min) else None
-        return sources.opener.files(pipeline.source, day, [part], published)
+    def land(sources: Sources, table: Table, day: date) -> Landing:
+        return of_file(sources, table, day, target) if target else Landing(table)
 
-    judged = judge(request, engine, history, open_batch)
+    judged = judge(request, engine, history, open_batch, land)
     return Judged(judged.day, (*judged.checks, *cleaning.checks(judged.day))) if cleaning else judged
 
 
-def judge(request: Request, engine: Engine, history: History, open_batch: OpenBatch) -> Judged:
-    """A batch that cannot be read is a result too."""
+def judge(request: Request, engine: Engine, history: History, open_batch: OpenBatch, land: Land) -> Judged:
+    """Judges the day as its readers would find it. A batch that cannot be read is a result too."""
     pipeline, today = request.project.pipeline(request.pipeline), request.as_of.date()
     day = _day(request, Schedule(pipeline))
 
@@ -79,10 +94,12 @@ def judge(request: Request, engine: Engine, history: History, open_batch: OpenBa
         day, _ = _timing(request, published)
         table = open_batch(sources, published)
         day, live = _timing(request, published, table)
-        subject = sources.subject(
-            Probe(published, (day, table)), request.as_of, history.past(request.pipeline, today), live
-        )
-        return Judged(day, tuple(_checks(subject, table, day)))
+        landing, past = land(sources, table, day), history.past(request.pipeline, today)
+        if pipeline.snapshot and pipeline.volume:
+            past.add(_gated_levels(request, past, day))
+        subject = sources.subject(Probe(published, (day, landing.seen)), request.as_of, past, live)
+        checks = [*_strays(subject, table, day), *_checks(sources, subject, landing, day)]
+        return Judged(day, (*checks, *doubts.judge(subject, table, landing, day)))
 
     try:
         return reading(request.project, request.pipeline, engine, work)
@@ -107,8 +124,31 @@ def _day(request: Request, schedule: Schedule) -> date:
     return request.day or (schedule.expected(as_of) if schedule.pipeline.hourly else schedule.delivers(as_of.date()))
 
 
-def _keys(published: Table | None) -> dict[str, str | None]:
-    return published.parts[-1].keys if published else {}
+def _gated_levels(request: Request, past: Past, day: date) -> list[DayRecord]:
+    """A snapshot's volume on the days that the gate published and no report recorded."""
+    project, volume = request.project, request.project.pipeline(request.pipeline).volume
+    if all(map(past.get, Schedule(project.pipeline(request.pipeline)).days_before(day, 7))):
+        return []
+    found, levels = Receipts(project.receipts, project.zone).read(day - DAY * BASELINE_DAYS, request.as_of), {}
+    column = volume and volume.sum
+    for receipt in found.by_pipeline.get(request.pipeline, ()):
+        for check in receipt.checks if receipt.published_to and not past.get(receipt.day) else ():
+            sound = check.kind == "volume" and check.found != Outcome.STOP
+            if sound and check.value and check.unit == ("total" if column else "rows") and receipt.day < day:
+                totals = {fold(column): str(Fraction(str(check.value)))} if column else {}
+                levels[receipt.day] = DayRecord(day=receipt.day, rows=1 if column else int(check.value), totals=totals)
+    return list(levels.values())
+
+
+def _folder_keys(published: Table | None, day: date) -> dict[str, str | None]:
+    """Those of the latest published file, which a batch that is not bound for the source is not asked to hold."""
+    if not published or not published.parts[-1].keys:
+        return {}
+    latest = published.latest_before(date.max)
+    part = [published.parts[-1], *(published.parts_of(latest) if latest else ())][-1]
+    day_key = listing.day_key(part.keys, published.day)
+    keys = {} if part.logged else part.keys  # a Delta writer takes them from the batch's columns
+    return keys | ({day_key: day.isoformat()} if day_key else {})
 
 
 def _part(pipeline: Pipeline, copy: Path, original: Path, target: Path | None) -> Part:
@@ -122,11 +162,13 @@ def _part(pipeline: Pipeline, copy: Path, original: Path, target: Path | None) -
         keys[key] = own_keys[key]
     named = isinstance(pipeline.day, DayInFilename) or listing.day_key(keys, pipeline.day)
     day = listing.named_day(str(original), keys, pipeline.day) if named else None
+    if day and (key := listing.day_key(keys, pipeline.day)):  # read as a column, so that the rows' own comes first
+        keys[key], day = day.isoformat(), None
     status = copy.stat()
     return Part(original.name, str(copy), format_, str(copy), status.st_size, status.st_mtime, keys, day)
 
 
-def _checks(subject: Subject, table: Table, day: date) -> list[Check]:
+def _checks(sources: Sources, subject: Subject, landing: Landing, day: date) -> list[Check]:
     if not subject.probe.row_count(day) and is_allowed_empty(subject, day, day):
         return [
             subject.check(
@@ -138,7 +180,41 @@ def _checks(subject: Subject, table: Table, day: date) -> list[Check]:
         return [subject.check(KIND, day, Outcome.STOP, summary, value=0, unit="rows", brief="no rows")]
     period = Period(day, subject.as_of.date(), _cut(subject, day), at_gate=True)
     batch.measure(subject, [period])
-    return [*_strays(subject, table, day), *batch.judge(subject, period)]
+    checks = batch.judge(subject, period)
+    # Part of an hourly day is already set against the same hours, which will do unless it finds fault.
+    wanted = period.cut is None or any(check.kind == "volume" and check.outcome.is_problem for check in checks)
+    if alike := same_files_before(sources, subject, landing, day) if wanted else None:
+        so_far = dataclasses.replace(subject, probe=alike, past=Past())  # history has whole days only
+        checks = [_of_early_part(so_far, period, check) for check in checks]
+    return [_explained(subject, landing, check, day, early=bool(alike)) for check in checks]
+
+
+def _of_early_part(so_far: Subject, period: Period, check: Check) -> Check:
+    """A day is not short for lack of the files that are still to come."""
+    if check.kind == "volume":
+        return batch.judge(so_far, period, ["volume"])[0]
+    if check.kind == "reconciliation" and period.cut is None and check.found != Outcome.PASS and (check.value or 0) < 0:
+        summary = "The day's other files are still to come, so its total is not yet set against the system of record."
+        return so_far.check(check.kind, period.day, Outcome.NOT_ASSESSED, summary, brief="day not whole")
+    return check
+
+
+def _explained(subject: Subject, landing: Landing, check: Check, day: date, early: bool) -> Check:
+    """Says which rows were judged, where they are not just the batch's or it may be only a part."""
+    notes, stopped, published = [check.summary], check.outcome == Outcome.STOP, subject.probe.table
+    if landing.beside and (stopped or check.kind == "volume"):
+        notes.append(f"That is together with the published {listed((part.name for part in landing.beside), 2)}.")
+    if check.kind == "volume" and early:
+        notes.append("More files are to come, so it is set against the same files of earlier days.")
+    elif check.kind == "volume" and stopped and 0 < (check.value or 0) < (check.baseline or 0):
+        before = published and published.latest_before(day)
+        if subject.pipeline.hourly or (published and before and len(published.parts_of(before)) > 1):
+            parts = ", or publish each part to a file of the source that is named alike every day"
+            notes.append(
+                "If this is only a part, gate the whole day so far as one batch"
+                f"{'' if subject.pipeline.source.table or subject.pipeline.source.query else parts}."
+            )
+    return replace(check, summary=" ".join(notes))
 
 
 def _cut(subject: Subject, day: date) -> int | None:

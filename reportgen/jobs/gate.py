@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from reportgen.errors import CannotCheck, UsageError
 from reportgen.jobs import destination
 from reportgen.jobs.candidate import judge_file
 from reportgen.jobs.request import Gated, Request
-from reportgen.jobs.subjects import reading
+from reportgen.jobs.subjects import Sources, reading
 from reportgen.sources.engine import Engine
 from reportgen.state.history import History
 from reportgen.state.receipts import Receipt
@@ -23,7 +24,12 @@ def gate_file(request: Request, candidate: Path, publish_to: Path | None = None,
     require_file(candidate, "" if candidate.exists() else "; for a table, add --table")
     if publish_to:
         destination.require_fit(candidate, publish_to, project.pipeline(request.pipeline))
-    with Engine(project.folder, project.config.memory_limit) as engine, History(project.state) as history:
+        destination.require_not_anothers(publish_to, project, request.pipeline)
+    with (
+        destination.turn(project, request.pipeline) if publish_to else nullcontext(),
+        Engine(project.folder, project.config.memory_limit) as engine,
+        History(project.state) as history,
+    ):
         # A private copy, so that the bytes that are checked are the bytes that are published.
         copy = Path(shutil.copyfile(candidate, engine.scratch_file("".join(candidate.suffixes[-2:]))))
         if rules := project.pipeline(request.pipeline).rules:
@@ -60,21 +66,22 @@ def _publish(
 ) -> None:
     """The receipt goes first: one whose batch never landed shows as stale, where the reverse would hide an override."""
     with destination.lock(request.project, publish_to):
-        _require_replaceable(request, engine, publish_to, receipt.day)
+        _require_replaceable(request, engine, publish_to, receipt.day, checked)
         with atomic.replacing(publish_to) as draft, checked.open("rb") as source:
             shutil.copyfileobj(source, draft)
             draft.flush()
             record(receipt)
 
 
-def _require_replaceable(request: Request, engine: Engine, path: Path, day: date) -> None:
+def _require_replaceable(request: Request, engine: Engine, path: Path, day: date, batch: Path | None = None) -> None:
+    """`batch` is given if it is about to be published. A stopped one gets its receipt, whatever it lacks."""
+
+    def look(sources: Sources) -> None:
+        destination.require_only_day(sources, path, day)
+        if batch:
+            destination.require_nothing_else(sources, batch, path)
+
     try:
-        reading(
-            request.project,
-            request.pipeline,
-            engine,
-            lambda s: destination.require_only_day(s, path, day),
-            cached=False,
-        )
+        reading(request.project, request.pipeline, engine, look, cached=False)
     except CannotCheck as error:
         raise UsageError(f"{path} is not replaced, since it cannot be told which days it holds: {error}") from error

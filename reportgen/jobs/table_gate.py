@@ -2,6 +2,7 @@
 
 import dataclasses
 from contextlib import closing
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -9,7 +10,9 @@ from reportgen.checks.subject import failure
 from reportgen.config.settings import Pipeline
 from reportgen.config.source import Source
 from reportgen.errors import CannotCheck, UsageError
-from reportgen.jobs.candidate import KIND, judge
+from reportgen.jobs.candidate import judge
+from reportgen.jobs.doubts import KIND
+from reportgen.jobs.landing import Landing
 from reportgen.jobs.request import Gated, Judged, Request
 from reportgen.jobs.subjects import Sources
 from reportgen.jobs.table_swap import Swap
@@ -49,7 +52,7 @@ def _publish(request: Request, engine: Engine, history: History, swap: Swap, pub
         day = request.day or Schedule(pipeline).delivers(request.as_of.date())
         judged = Judged(day, (failure(request.pipeline, pipeline, KIND, day, error),))
     else:
-        judged = _judge(request, engine, history, swap.staged)
+        judged = _judge(request, engine, history, swap.staged, publishing=True)
     receipt = request.receipt(judged, swap.staged.name, None, publish_to)
     if receipt.decision == "stopped":
         return request.file(receipt)
@@ -59,12 +62,15 @@ def _publish(request: Request, engine: Engine, history: History, swap: Swap, pub
     return gated
 
 
-def _judge(request: Request, engine: Engine, history: History, staged: Source) -> Judged:
+def _judge(request: Request, engine: Engine, history: History, staged: Source, publishing: bool = False) -> Judged:
     def open_batch(sources: Sources, _: Table | None) -> Table:
         opener, day = dataclasses.replace(sources.opener, cache_folder=None), sources.pipeline.day
         return sources.opened.setdefault((staged, day), opener.source(staged, day, ""))
 
-    return judge(request, engine, history, open_batch)
+    def land(sources: Sources, table: Table, _: date) -> Landing:
+        return Landing(table, replaced=sources.own() if publishing else None)
+
+    return judge(request, engine, history, open_batch, land)
 
 
 def _require_fit(name: str, pipeline: Pipeline, publish_to: str | None) -> None:

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from reportgen.model import Outcome, Report
+from reportgen.model import Check, Outcome, Report
 from reportgen.state.receipts import Receipt
 from reportgen.words import count, sentence
 
@@ -54,8 +54,14 @@ def decision(receipt: Receipt) -> str:
     shown = [
         check for check in receipt.checks if check.outcome != Outcome.PASS or check.kind in ("volume", "quarantine")
     ]
-    rows = [(f"  {check.outcome.replace('_', ' ')}", check.kind, check.summary) for check in shown]
+    rows = [(f"  {check.outcome.replace('_', ' ')}", check.kind, check.summary + _waiver(check)) for check in shown]
     return "\n".join(filter(None, [plain(verdict), table(rows) if rows else ""]))
+
+
+def _waiver(check: Check) -> str:
+    if not (waiver := check.waiver):
+        return ""
+    return " " + sentence(f"This {waiver.outcome} is waived by {waiver.owner} until {waiver.until}: {waiver.reason}")
 
 
 def near(path: Path) -> Path:
