@@ -68,3 +68,27 @@ def test_a_problem_that_no_action_covers_is_unassigned(desk):
     assert "Unassigned" in desk.page("html")
     notes = {"actions": [{"action": "Load it", "owner": "Data", "pipeline": "orders"}]}
     assert [action["owner"] for action in desk.one(past(), notes).run().report["actions"]] == ["Data"]
+
+
+def test_notes_for_one_pipeline_allow_another_nothing(desk):
+    desk.csv("orders.csv", past(sizes={3: 0}) + orders(rows=70))
+    notes = waiver(pipeline="other") | {"baselines": [{"pipeline": "other", "exclude": [ago(3)]}]}
+    desk.config({name: {"source": "orders.csv", "day": "day"} for name in ("orders", "other")}, notes).run()
+    assert (desk.outcome("volume"), desk.outcome("coverage")) == ("warn", "warn")
+    assert (desk.outcome("volume", pipeline="other"), desk.outcome("coverage", pipeline="other")) == ("watch", "pass")
+
+
+def test_a_bounded_waiver_does_not_cover_a_fault_that_has_no_size(desk):
+    desk.csv("ledger.csv", [{"day": TODAY, "total": 0}])
+    against = {"source": "ledger.csv", "day": "day", "sum": "total"}
+    desk.one(orders(), waiver(check="reconciliation", up_to="50%"), reconciliation={"against": against})
+    assert desk.run().outcome("reconciliation") == "stop"
+
+
+@pytest.mark.parametrize(
+    ("key", "up_to", "outcome"), [(1, "2%", "warn"), (1, "1.99%", "stop"), ("", "1%", "watch"), ("", "0.99%", "warn")]
+)
+def test_a_uniqueness_waiver_bounds_the_share_of_rows_at_fault(desk, key, up_to, outcome):
+    today = orders(id=lambda n: key if n < (3 if key else 1) else ...)
+    desk.one(today, waiver(check="uniqueness", up_to=up_to), uniqueness="id")
+    assert desk.run().outcome("uniqueness") == outcome

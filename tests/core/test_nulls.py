@@ -47,9 +47,10 @@ def test_a_patchy_column_gets_room(desk, usual, missing, limit, outcome):
     assert (check["outcome"], check["threshold"], check["baseline"]) == (outcome, limit, usual)
 
 
-def test_the_usual_rate_is_the_upper_quartile(desk):
-    rows = [row for back in range(1, 6) for row in orders(ago(back), kind=spread(2 * back))]
-    assert desk.one(rows + orders(kind=spread(9))).run().check("nulls", "kind")["baseline"] == 8
+@pytest.mark.parametrize(("days", "usual"), [(1, 2), (2, 3.5), (5, 8), (40, 42.5)])
+def test_the_usual_rate_is_the_upper_quartile_of_the_latest_28_days(desk, days, usual):
+    rows = [row for back in range(1, days + 1) for row in orders(ago(back), kind=spread(2 * back))]
+    assert desk.one(rows + orders(kind=spread(9))).run().check("nulls", "kind")["baseline"] == usual
 
 
 def test_a_listed_column_is_held_to_max_whatever_its_history(desk):
@@ -136,3 +137,63 @@ def test_the_search_for_a_slice_agrees_with_trying_every_one(shapes, rest, limit
     every = [chosen for n in (1, 2, 3) for chosen in itertools.combinations(values, n) if fits(chosen)]
     found = slices.smallest(slices.contenders(values, rows), rows, missing, Fraction(limit))
     assert cost(found) == min(map(cost, every), default=None)
+
+
+@pytest.mark.parametrize(("missing", "outcome"), [(8, "pass"), (54, "warn"), (55, "stop")])
+def test_with_a_max_of_nothing_a_patchy_column_stops_halfway_to_all(desk, missing, outcome):
+    assert with_gaps(desk, missing, 2, nulls={"max": "0%"})["outcome"] == outcome
+
+
+def test_a_listed_column_that_never_existed_is_an_error(desk):
+    check = desk.one(orders(), nulls={"columns": ["kinds"]}).run(exit=3).check("nulls", "kinds")
+    assert check["outcome"] == "error" and "“kind”" in check["summary"]
+
+
+def test_history_gives_each_columns_usual_rate_once_the_source_has_let_it_go(desk):
+    desk.one(past(days=3, kind=spread(10))).run(as_of=ago(1))
+    desk.one(orders(kind=spread(40), shop=spread(40), new=spread(40))).run()
+    found = [desk.check("nulls", column) for column in ("kind", "shop", "new")]
+    assert [(c["outcome"], c["baseline"]) for c in found] == [("pass", 10), ("stop", 0), ("not_assessed", None)]
+
+
+def test_an_absent_column_stays_a_stop_when_every_day_that_had_it_is_gone(desk):
+    desk.one(orders(ago(30), 5, extra=1)).run(as_of=ago(30))
+    desk.one(past(5, days=29) + orders(rows=5))
+    assert {desk.run(as_of=ago(back)).outcome("nulls", "extra") for back in range(29, -1, -1)} == {"stop"}
+
+
+@pytest.mark.parametrize(("outside", "sliced"), [(15, True), (16, False)])
+def test_a_slice_is_at_least_five_times_as_bad_as_the_rest(desk, outside, sliced):
+    rows = [{"day": TODAY, "shop": min(n // 25, 1), "kind": "" if n < 25 + outside else "k"} for n in range(100)]
+    desk.one(rows, nulls={"columns": ["kind"], "max": "30%"}).run()
+    assert bool(desk.check("nulls", "kind")["slice"]) == sliced
+
+
+@pytest.mark.parametrize(
+    ("shops", "each", "outcome"), [(3, 5, "warn"), (4, 5, "stop"), (1, 4, "stop"), (1, 25, "warn")]
+)
+def test_a_slice_is_at_most_three_values_of_at_least_five_rows(desk, shops, each, outcome):
+    rows = [{"day": TODAY, "shop": min(n // each, shops), "kind": "" if n < shops * each else "k"} for n in range(100)]
+    assert desk.one(rows, nulls={"columns": ["kind"]}).run().outcome("nulls", "kind") == outcome
+
+
+def test_the_slice_with_the_fewest_rows_is_the_one_named(desk):
+    rows = [{"day": TODAY, "wide": n < 20, "narrow": n < 10, "kind": "" if n < 10 else "k"} for n in range(100)]
+    assert desk.one(rows, nulls={"columns": ["kind"]}).run().check("nulls", "kind")["slice"]["column"] == "narrow"
+
+
+def test_days_that_the_notes_leave_out_never_widen_the_limit(desk):
+    rows = orders(ago(3), kind=spread(30)) + orders(ago(2)) + orders(ago(1), kind=spread(30)) + orders(kind=spread(30))
+    desk.one(rows, {"baselines": [{"pipeline": "orders", "from": ago(2), "exclude": [ago(1)]}]})
+    assert desk.run().outcome("nulls", "kind") == "stop"
+
+
+def test_a_day_recorded_as_a_warning_never_widens_the_limit(desk):
+    desk.one(orders(ago(2)) + orders(ago(1), kind=spread(3)) + orders(kind=spread(3))).run(as_of=ago(1))
+    assert desk.run().outcome("nulls", "kind") == "warn"
+
+
+def test_a_day_with_no_rows_has_no_rate(desk):
+    desk.daily_files(past(days=1))
+    desk.csv(f"data/{TODAY}.csv", [], list(orders()[0]))
+    assert desk.config({"orders": {"source": "data", "day": "day"}}).run().outcome("nulls") == "not_assessed"

@@ -1,6 +1,7 @@
 import pytest
 
-from support import TODAY, ago, orders, past
+from hourly_support import hours
+from support import AS_OF, TODAY, ago, orders, past
 
 AGAINST = {"source": "ledger.csv", "day": "date", "sum": "total"}
 
@@ -58,3 +59,41 @@ def test_either_side_may_be_a_count_of_rows(desk):
     desk.csv("ledger.csv", [{"date": TODAY, "n": n} for n in range(101)])
     desk.one(past() + orders(), reconciliation={"against": {"source": "ledger.csv", "day": "date"}}).run()
     assert desk.check("reconciliation")["value"] == pytest.approx(-100 / 101, abs=1e-4)
+
+
+def test_an_hourly_day_is_reconciled_as_far_as_the_ledger_can_follow(desk):
+    settings = {"schedule": "hourly", "reconciliation": {"against": {"source": "ledger.csv", "day": "day"}}}
+    whole_days = [{"day": ago(1)}] * 48
+    for ours, ledger, expected in (
+        (hours(AS_OF, days=2), hours(f"{TODAY}T09:00", days=2), (str(TODAY), "pass")),
+        (hours(AS_OF, days=2), whole_days, (str(ago(1)), "pass")),
+        (hours(AS_OF, days=1, skip=["08-03"]), whole_days, (str(ago(1)), "not_assessed")),
+    ):
+        desk.csv("ledger.csv", ledger)
+        check = desk.one(ours, **settings).run().check("reconciliation")
+        assert (check["day"], check["outcome"]) == expected
+
+
+def test_a_ledger_file_that_cannot_be_read_is_an_error_though_another_holds_the_day(desk):
+    desk.csv(f"ledger/{TODAY}-a.csv", [{"date": TODAY, "total": 1000}])
+    desk.write(f"ledger/{TODAY}-b.csv", "date,total\n1,2,3\n4\n")
+    desk.one(orders(), reconciliation={"sum": "amount", "against": AGAINST | {"source": "ledger"}})
+    assert f"{TODAY}-b.csv" in desk.run(exit=3).check("reconciliation")["summary"]
+
+
+def test_a_ledger_with_no_day_is_the_days_figure(desk):
+    desk.csv("ledger.csv", [{"total": 995}])
+    desk.one(past() + orders(), reconciliation={"sum": "amount", "against": {"source": "ledger.csv", "sum": "total"}})
+    check = desk.run().check("reconciliation")
+    assert check["outcome"] == "warn" and "running" not in check["summary"]
+
+
+def test_a_ledger_with_no_rows_for_the_day_has_no_count(desk):
+    desk.csv("ledger.csv", orders(ago(1)))
+    desk.one(orders(), reconciliation={"against": {"source": "ledger.csv", "day": "day"}})
+    assert desk.run(exit=3).outcome("reconciliation") == "error"
+
+
+def test_a_run_of_days_above_the_ledger_is_told_and_a_pass_has_none(desk):
+    assert "29 days running and is steady" in reconcile(desk, ["995"] * 29)["summary"]
+    assert "running" not in reconcile(desk, ["999.5"] * 29)["summary"]

@@ -8,7 +8,7 @@ from support import TODAY, Desk, ago, orders, past
 
 
 def figures(desk):
-    return {fact["label"]: int(fact["text"]) for fact in desk.check("uniqueness")["evidence"]}
+    return {fact["label"]: int(fact["text"]) for fact in desk.check("uniqueness")["evidence"] if fact["text"].isdigit()}
 
 
 def test_repeated_keys_surplus_rows_and_incomplete_keys_are_told_apart(desk):
@@ -56,3 +56,10 @@ def test_keys_compare_column_by_column_and_as_written(tmp_path_factory, keys):
     )
     desk.config({"orders": {"source": "orders.parquet", "day": "day", "uniqueness": ["a", "b"], "nulls": False}}).run()
     assert desk.check("uniqueness")["value"] == sum(size - 1 for size in Counter(keys).values())
+
+
+def test_scope_all_takes_in_the_days_up_to_the_report_and_none_later(desk):
+    for back, surplus in ((0, 1), (-1, 0)):
+        rows = orders(ago(1), 1, id=7) + orders(ago(back), 1, id=7)
+        desk.one(rows, uniqueness={"key": "id", "scope": "all"}, lag_days=1)
+        assert desk.run().check("uniqueness")["value"] == surplus

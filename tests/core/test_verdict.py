@@ -96,3 +96,35 @@ def test_changes_are_new_then_continuing_then_resolved(desk):
         [("Resolved", "it was degraded (volume) for 2 days")],
         [],
     ]
+
+
+def test_an_upstream_that_is_no_worse_is_not_the_origin(desk):
+    several(desk, caveat={}, also={"source": "caveat.csv", "depends_on": ["caveat"]})
+    assert (desk.verdict("also"), desk.pipeline("also")["origin"]) == (("degraded", "caveat"), None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "kinds"),
+    [
+        ({"day": "day"}, ["freshness", "coverage", "volume", "nulls"]),
+        ({"freshness": False}, ["volume", "nulls"]),
+        ({"freshness": False, "volume": False, "nulls": False}, ["freshness"]),
+    ],
+)
+def test_a_source_that_is_not_there_is_an_error_in_each_check_that_is_on(desk, settings, kinds):
+    desk.config({"orders": {"source": "orders.csv", **settings}}).run(exit=3)
+    assert [(check["kind"], check["outcome"]) for check in desk.pipeline()["checks"]] == [(k, "error") for k in kinds]
+
+
+@pytest.mark.parametrize(("day", "key"), [("shop", "date_format"), ({"filename": "%Y%m%d"}, "filename")])
+def test_a_source_in_which_no_row_has_a_day_is_unverified(desk, day, key):
+    assert desk.one(orders(), day=day).run(exit=3).verdict() == ("unverified", "unknown")
+    assert key in desk.check("freshness")["summary"]
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("reliable", "clean"), ("caveat", "degraded"), ("unknown", "unverified"), ("unreliable", "degraded")],
+)
+def test_the_worst_outcome_gives_the_status_and_the_reliance(desk, name, status):
+    assert several(desk, **{name: {}}).verdict(name) == (status, name)

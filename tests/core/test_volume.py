@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
-from support import TODAY, ago, orders, past
+from hourly_support import hours
+from support import AS_OF, TODAY, ago, orders, past
 
 
 @pytest.mark.parametrize(
@@ -108,3 +111,86 @@ def test_a_check_can_be_turned_off(desk):
     desk.one(past() + orders(rows=3), volume=False).run()
     assert desk.verdict() == ("clean", "reliable")
     assert [cell["text"] for cell in desk.pipeline()["cells"] if not cell["outcome"]] == ["off", "n/a", "n/a"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "today", "outcome"), [(0, 4, "pass"), (0, 5, "stop"), (-100, -126, "warn"), (1, 0, "pass")]
+)
+def test_a_total_may_be_zero_or_negative(desk, usual, today, outcome):
+    desk.one(past(1, amount=usual) + orders(rows=1, amount=today), volume={"sum": "amount"})
+    assert desk.run().outcome("volume") == outcome
+
+
+@pytest.mark.parametrize(("usual", "outcome"), [(4, "pass"), (5, "stop")])
+def test_an_empty_part_of_a_day_is_a_stop_only_where_rows_are_usual(desk, usual, outcome):
+    rows = [{"day": f"{ago(back)} 08:30:00"} for back in range(1, 29) for _ in range(usual)]
+    desk.one([*rows, {"day": f"{TODAY} 09:10:00"}], schedule="hourly", volume={"min_change": 9})
+    assert desk.run().outcome("volume") == outcome
+
+
+def test_history_keeps_totals_and_hours_once_the_source_has_let_them_go(desk):
+    desk.one(past(1, amount="7.5"), volume={"sum": "amount"}).run(as_of=ago(1))
+    assert desk.one(orders(rows=1), volume={"sum": "amount"}).run().check("volume")["baseline"] == 7.5
+    assert desk.one(orders(rows=1), volume={"sum": "id"}).run().outcome("volume") == "not_assessed"
+    desk.csv("feed.csv", hours(f"{ago(1)}T12:00"))
+    desk.config({"feed": {"source": "feed.csv", "day": "day", "schedule": "hourly"}}).run(as_of=f"{ago(1)}T12:00")
+    desk.csv("feed.csv", hours(AS_OF, days=2))
+    assert desk.run().check("volume", pipeline="feed")["baseline"] == 18
+
+
+def test_a_day_that_history_saw_only_in_part_is_no_baseline(desk):
+    for back in (14, 7):
+        desk.one(hours(f"{ago(back)}T03:00", days=1), schedule="hourly").run(as_of=f"{ago(back)}T03:00")
+    desk.one(hours(f"{ago(-1)}T00:00", days=1), schedule="hourly").run(as_of=f"{ago(-1)}T00:10")
+    assert desk.outcome("volume") == "not_assessed"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("small", "usual"), [("9.99", 110), ("10", 105)])
+def test_a_collapsed_day_is_under_a_tenth_of_the_second_largest(desk, sign, small, usual):
+    totals = {28: 110, 21: 100, 14: 120, 7: float(small) * 1.1, 0: 110}
+    desk.one([{"day": ago(back), "n": f"{sign * n:.3f}"} for back, n in totals.items()], volume={"sum": "n"})
+    assert desk.run().check("volume")["baseline"] == sign * usual
+
+
+def test_the_baseline_has_four_days_and_an_excluded_one_is_not_replaced(desk):
+    rows = [{"day": ago(back), "n": 100 + back} for back in range(0, 50, 7)]
+    assert desk.one(rows, volume={"sum": "n"}).run().check("volume")["baseline"] == 117.5
+    notes = {"baselines": [{"pipeline": "orders", "exclude": [ago(7)]}]}
+    assert desk.one(rows, notes, volume={"sum": "n"}).run().check("volume")["baseline"] == 121
+
+
+def test_the_latest_from_note_that_has_begun_is_the_one_in_force(desk):
+    notes = {"baselines": [{"pipeline": "orders", "from": ago(back)} for back in (28, 14, -1)]}
+    rows = [{"day": ago(back), "n": 100 + back} for back in range(0, 50, 7)]
+    assert desk.one(rows, notes, volume={"sum": "n"}).run().check("volume")["baseline"] == 110.5
+
+
+def test_a_stopped_day_does_not_lower_the_mark_for_a_collapse(desk):
+    desk.one(past(days=5, sizes={1: 10}) + orders(rows=10)).run(as_of=ago(1))
+    assert desk.run().outcome("volume") == "stop"
+
+
+def test_a_quiet_hourly_morning_is_not_set_against_other_weekdays(desk):
+    rows = [{"day": f"{ago(back)} 08:30:00"} for back in range(7) for _ in range(100 if back else 3)]
+    assert desk.one(rows, schedule="hourly").run().outcome("volume") == "not_assessed"
+
+
+def learned(desk, days, spread):
+    """A band learned from weekdays of 10,000 and weekends of 1,000, each with its own `spread`."""
+    chance, rows = random.Random(3), []
+    for back in range(days, -1, -1):
+        weekend = ago(back).weekday() > 4
+        rows.append({"day": ago(back), "n": round((1000 if weekend else 10_000) * chance.gauss(1, spread[weekend]))})
+    return desk.one(rows, volume={"sum": "n", "tolerance": "auto"})
+
+
+@pytest.mark.parametrize(("days", "is_learned"), [(25, False), (26, True)])
+def test_a_band_is_learned_from_twelve_misses(desk, days, is_learned):
+    assert (learned(desk, days, (0, 0)).run().check("volume")["threshold"] != 25) == is_learned
+
+
+def test_a_band_is_about_three_spreads_of_the_days_of_its_own_size(desk):
+    learned(desk, 120, (0.01, 0.1))
+    assert 10 < desk.run().check("volume")["threshold"] < 14
+    assert 27 < desk.run(as_of=ago(2)).check("volume")["threshold"] < 42
