@@ -58,7 +58,8 @@ def day_sql(load, back, faulty):
                (h // 7 % 100000)::INT AS customer, 'supplier ' || h // 11 % 25 AS supplier,
                CASE WHEN NOT ({lacking}) THEN 'category ' || h // 13 % 40 END AS category,
                (h // 17 % 20000 / 100)::DECIMAL(10, 2) AS amount{extra}
-        FROM (SELECT serial, hash(serial) AS h FROM range({-back * load.rows}, {(1 - back) * load.rows}) AS t(serial))"""
+        FROM (SELECT serial, hash(serial) AS h
+              FROM range({-back * load.rows}, {(1 - back) * load.rows}) AS t(serial))"""
 
 
 def build(name):

@@ -80,7 +80,7 @@ class Subject:
         return hidden
 
     def looks_headerless(self, day: date) -> bool:
-        """Whether the day's column names may be a row of data, which a pipeline with sensitive columns must not show."""
+        """Whether the day's column names may be a row of data, and so hold a sensitive value."""
         if not self.pipeline.sensitive or not (columns := self.probe.columns(day)):
             return False
         known = set(map(fold, self.pipeline.sensitive))

@@ -5,19 +5,18 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace as replace_field
 
-from reportgen import site
 from reportgen.config.project import Project
 from reportgen.diagnose import diagnose, schema_remarks
 from reportgen.errors import CannotCheck, StateError
 from reportgen.jobs.assess import assess, is_stopped, unverified, with_receipts
 from reportgen.jobs.subjects import Sources, reading
 from reportgen.model import Report
-from reportgen.render import pages
 from reportgen.report.assemble import Previous, assemble
 from reportgen.schedule import DAY, Schedule
 from reportgen.sources.engine import Engine
@@ -33,17 +32,26 @@ MOST_AT_ONCE = 8
 
 def run(project: Project, as_of: datetime, out: Path | None = None, progress: Progress | None = None) -> Report:
     """Writes the report into `out/<date>/`."""
-    renderer = pages.Renderer.of(project)
-    with History(project.state) as history:
+    with History(project.state) as history, ThreadPoolExecutor(1) as meanwhile:
+        loading = meanwhile.submit(_writer, project, out or project.output)
         morning = Morning.begin(project, as_of, history)
         report, days, results, keep_from = morning.judge(progress)
+        write = loading.result()
         try:
             if not morning.history_fault:
                 history.record(as_of.date(), days, {**reports.kept(report), **results}, keep_from)
         except StateError as error:
             report = replace_field(report, faults=(*report.faults, f"this run was not recorded: {error}"))
-    site.publish(report, out or project.output, renderer)
+    write(report)
     return report
+
+
+def _writer(project: Project, out: Path) -> Callable[[Report], None]:
+    """Jinja is slow to import, so that is done while DuckDB works."""
+    from reportgen import site
+    from reportgen.render.pages import Renderer
+
+    return partial(site.publish, out=out, renderer=Renderer.of(project))
 
 
 def preview(project: Project, as_of: datetime) -> Report:

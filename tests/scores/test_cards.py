@@ -129,7 +129,8 @@ def test_the_plain_mean_of_the_rules(desk):
 @pytest.mark.parametrize("suffix", ["md", "html"])
 def test_the_report_shows_the_blend_below_reliance_and_beside_its_weakest_measure(desk, suffix):
     page = desk.one(past() + orders(kind=lambda n: "" if n < 2 else ...)).run().page(suffix)
-    line = "Blended score 99.9%, rated warning, since a score never outranks the worst verdict. Weakest measure: completeness (kind), 98%."
+    line = "Blended score 99.9%, rated warning, since a score never outranks the worst verdict. "
+    line += "Weakest measure: completeness (kind), 98%."
     assert page.index("What is affected") < page.index(line) < page.index("The checks")
 
 
