@@ -115,7 +115,7 @@ def _unrecorded(subject: Subject, day: date) -> list[DayRecord]:
         Volumes(subject).prepare(days)
         if subject.pipeline.hourly:
             subject.probe.rows_by_hour(days)
-    probe, week = subject.probe, [each for each in days if (day - each).days < coverage.DAYS]
+    probe, week = subject.probe, sorted(each for each in days if (day - each).days < coverage.DAYS)
     # A file that holds other days too changes with every load, which says nothing of this one.
     own = (each for each in week if each in probe.census(each).files or (probe.table and probe.table.fingerprint(each)))
     watched = {each: probe.fingerprint(each) for each in own}
