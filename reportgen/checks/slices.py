@@ -21,7 +21,9 @@ def find(subject: Subject, period: Period, column: str, rows: int, missing: int,
     probe, day = subject.probe, period.day
 
     def take(days: list[date]) -> dict[date, list[tuple[str, list[Segment]]]]:
-        others = [name for folded, name in probe.columns(day).items() if folded != fold(column)]
+        dated_by = subject.pipeline.day if not subject.schedule.live else None  # a date is the same all day
+        unfit = {fold(name) for name in (column, dated_by) if isinstance(name, str)}
+        others = [name for folded, name in probe.columns(day).items() if folded not in unfit]
         found = segments.by_value(lambda: probe.rows(days, period.row_cut), others, lambda rows: rows.missing(column))
         for name in filter(subject.is_sensitive, list(found)):  # this goes into the cache
             found[name] = [segment._replace(value=HIDDEN) for segment in found[name]]

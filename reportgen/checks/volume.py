@@ -117,7 +117,7 @@ def judge(subject: Subject, period: Period) -> list[Check]:
         threshold=float(found.tolerance),
         unit="total" if limits.sum else "rows",
         brief=_brief(found),
-        evidence=_evidence(subject, day, found, limits) if period.explain else (),
+        evidence=_evidence(volumes, day, found, limits) if period.explain else (),
         trend=_trend(volumes, day, limits) if charted else (),
     )
     return [subject.allowances.waived(check, period.on, found.change)]
@@ -191,8 +191,13 @@ def _brief(found: Weighed) -> str:
     return f"{figure} ({percent(change, found.tolerance, places=0, signed=True)})"
 
 
-def _evidence(subject: Subject, day: date, found: Weighed, limits: Volume) -> tuple[Fact, ...]:
+def _evidence(volumes: Volumes, day: date, found: Weighed, limits: Volume) -> tuple[Fact, ...]:
     expected, baseline, facts = found.expected, found.expected.baseline, []
+    subject = volumes.subject
+    # While a fault lasts the baseline stands still, so only this shows a further change.
+    if found.outcome.is_problem and subject.recorded_fault(before := subject.schedule.step(day, -1), KIND):
+        previous = volumes.figure(before)
+        facts += [] if previous is None else [Fact("The load before", f"{before} ({number(previous)})")]
     if baseline.used:
         facts.append(Fact("Baseline days", listed(f"{like} ({number(n)})" for like, n in baseline.used.items())))
     if baseline.left_out:

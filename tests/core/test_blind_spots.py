@@ -117,3 +117,8 @@ def test_a_column_dropped_from_the_whole_table_is_absent_until_the_notes_accept_
     rows = [{name: value for name, value in row.items() if name != "kind"} for row in past() + orders()]
     assert (desk.one(rows).run().outcome("nulls", "kind"), desk.outcome("coverage")) == ("stop", "pass")
     assert desk.one(rows, {"baselines": [{"pipeline": "orders", "from": TODAY}]}).run().verdict()[1] == "reliable"
+
+
+def test_a_further_change_shows_while_a_volume_fault_lasts(desk):
+    desk.one(past(sizes={1: 300}) + orders(rows=200)).run(as_of=ago(1))
+    assert f"The load before: {ago(1)} (300)" in desk.run().page("md")
