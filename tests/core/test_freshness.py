@@ -199,3 +199,21 @@ def test_a_snapshot_in_several_files_is_as_new_as_its_newest(desk):
         stamp = datetime.fromisoformat(f"{ago(back)}T02:00Z").timestamp()
         os.utime(desk.csv(f"data/part{back}.csv", orders()), (stamp, stamp))
     assert desk.config({"orders": {"source": "data"}}).run().verdict() == ("clean", "reliable")
+
+
+@pytest.mark.parametrize(("now", "day"), [("00:59", ago(1)), ("01:00", TODAY)])
+def test_an_hourly_day_is_expected_from_one_in_the_morning(desk, now, day):
+    desk.one(hours(f"{TODAY}T01:00", days=2), schedule="hourly").run(as_of=f"{TODAY}T{now}")
+    assert desk.pipeline()["expected_day"] == str(day)
+
+
+def test_an_allowed_empty_day_passes_every_check_with_no_rows(desk):
+    desk.one(past(), max_empty_days=1).run()
+    assert {(c["kind"], c["outcome"], c["value"]) for c in desk.pipeline()["checks"]} == {
+        (kind, "pass", 0 if kind == "volume" else None) for kind in ("freshness", "coverage", "volume", "nulls")
+    }
+
+
+def test_a_live_table_on_weekdays_is_judged_a_scheduled_day_behind(desk):
+    rows = [{"day": row["loaded_at"]} for row in past(5) if row["day"].weekday() < 5]
+    assert desk.one(rows, schedule="weekdays").run(as_of=ago(3)).pipeline()["expected_day"] == "2026-07-30"

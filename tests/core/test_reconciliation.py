@@ -97,3 +97,11 @@ def test_a_ledger_with_no_rows_for_the_day_has_no_count(desk):
 def test_a_run_of_days_above_the_ledger_is_told_and_a_pass_has_none(desk):
     assert "29 days running and is steady" in reconcile(desk, ["995"] * 29)["summary"]
     assert "running" not in reconcile(desk, ["999.5"] * 29)["summary"]
+
+
+@pytest.mark.parametrize(("total", "outcome"), [(100, "pass"), (0, "stop")])
+def test_groups_that_agree_pass_and_groups_against_zero_stop(desk, total, outcome):
+    desk.csv("ledger.csv", [{"date": TODAY, "shop": f"shop{n}", "total": total} for n in range(10)])
+    desk.one(orders(), reconciliation={"sum": "amount", "by": "shop", "against": AGAINST}).run()
+    assert desk.outcome("reconciliation") == outcome
+    assert ("Each shop is within" in desk.check("reconciliation")["summary"]) == (outcome == "pass")

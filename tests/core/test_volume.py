@@ -104,7 +104,7 @@ def test_a_stopped_day_that_was_reloaded_counts_again(desk):
 
 def test_a_breach_is_never_rounded_into_a_pass(desk):
     desk.one(past(1, amount="100000") + orders(rows=1, amount="125001"), volume={"sum": "amount"}).run()
-    assert "25.001% above" in desk.check("volume")["summary"]
+    assert desk.outcome("volume") == "warn" and "25.001% above" in desk.check("volume")["summary"]
 
 
 def test_a_check_can_be_turned_off(desk):
@@ -194,3 +194,10 @@ def test_a_band_is_about_three_spreads_of_the_days_of_its_own_size(desk):
     learned(desk, 120, (0.01, 0.1))
     assert 10 < desk.run().check("volume")["threshold"] < 14
     assert 27 < desk.run(as_of=ago(2)).check("volume")["threshold"] < 42
+
+
+def test_a_whole_days_recorded_total_is_no_baseline_for_part_of_a_day(desk):
+    settings = {"schedule": "hourly", "volume": {"sum": "n"}}
+    desk.one([row | {"n": 9} for row in hours(f"{ago(1)}T12:00")], **settings).run(as_of=f"{ago(1)}T12:00")
+    desk.one([row | {"n": 9} for row in hours(AS_OF, days=2)], **settings)
+    assert desk.run().outcome("volume") == "not_assessed"
