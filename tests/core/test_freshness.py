@@ -104,7 +104,7 @@ def test_a_snapshot_is_as_old_as_its_file(desk):
 def test_a_snapshots_baseline_comes_from_history_and_a_later_one_is_not_recorded(desk):
     for back in (21, 14):
         snapshot(desk, f"{ago(back)}T02:00").run(as_of=ago(back))
-    assert snapshot(desk, f"{ago(6)}T02:00", 900).run(as_of=ago(7), exit=3).outcome("freshness") == "error"
+    assert snapshot(desk, f"{ago(7)}T12:00", 110).run(as_of=f"{ago(7)}T09:00", exit=3).outcome("freshness") == "error"
     check = snapshot(desk, f"{TODAY}T02:00", 60).run().check("volume")
     assert (check["outcome"], check["baseline"]) == ("warn", 100) and str(ago(7)) not in check["evidence"][0]["text"]
 
