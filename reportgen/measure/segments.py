@@ -8,7 +8,7 @@ from reportgen.sources.sql import count_where
 
 MAX_VALUES = 1_000
 SAMPLE_ROWS = 8_000
-COLUMNS_AT_ONCE = 24
+COLUMNS_AT_ONCE = 16  # time and memory grow faster than the columns of one query
 
 Total = Callable[[str], str]  # a whole-number aggregate of what `mark` gives
 
@@ -25,16 +25,18 @@ def by_value(
     """For each column with up to 1,000 values: the rows of each that is not missing, and how many meet `mark`."""
     rows = select()
     columns = [name for name in columns if len(rows.variants(name)) and rows.column(name).type != "NESTED"]
-    if not columns:
-        return {}
-    # A column with too many values in a sample has too many in all, and grouping by it would be slow.
+    found: dict[str, list[Segment]] = {}
+    for start in range(0, len(columns), COLUMNS_AT_ONCE):
+        if few := _with_few_values(select(), columns[start : start + COLUMNS_AT_ONCE]):
+            found |= _grouped(select(), few, mark, total)
+    return found
+
+
+def _with_few_values(rows: Rows, columns: Sequence[str]) -> list[str]:
+    """A column with too many values in a sample has too many in all, and grouping by it would be slow."""
     distinct = ", ".join(f"count(DISTINCT {rows.value(name)})" for name in columns)
     (sampled,) = rows.query(f"SELECT {distinct} FROM (SELECT * FROM day_rows LIMIT {SAMPLE_ROWS}) AS sampled")
-    few = [name for name, values in zip(columns, sampled, strict=True) if values <= MAX_VALUES + 20]
-    found: dict[str, list[Segment]] = {}
-    for start in range(0, len(few), COLUMNS_AT_ONCE):
-        found |= _grouped(select(), few[start : start + COLUMNS_AT_ONCE], mark, total)
-    return found
+    return [name for name, values in zip(columns, sampled, strict=True) if values <= MAX_VALUES + 20]
 
 
 def _grouped(rows: Rows, columns: Sequence[str], mark: Callable[[Rows], str], total: Total) -> dict[str, list[Segment]]:
