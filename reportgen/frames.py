@@ -52,6 +52,7 @@ def write(frame: object, folder: Path, target: Path | None, source: Source) -> P
             frame.to_csv(path, index=False, sep=separator, **options)  # type: ignore[call-overload]
         elif format_ in ("parquet", "jsonl"):
             with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+                database.execute(f"SET pandas_analyze_sample = {len(frame) + 1}")  # a sample would round late decimals
                 database.register("batch", frame)
                 database.execute("SET TimeZone = 'UTC'")
                 database.execute(f"COPY batch TO {literal(str(path))} (FORMAT {format_.removesuffix('l')})")

@@ -3,6 +3,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -82,3 +83,11 @@ def test_run_can_send_and_raises_when_that_fails(desk, config):
         with pytest.raises(reportgen.Undelivered, match="webhook failed") as failed:
             reportgen.run(config, as_of=AS_OF, send=True)
     assert failed.value.report.date == TODAY
+
+
+def test_a_frames_types_are_not_guessed_from_a_sample(desk):
+    amounts = [Decimal("1.25") if n != 4321 else Decimal("1.23456") for n in range(9000)]
+    desk.config({"orders": {"source": "out.parquet"}})
+    target = desk.root / "out.parquet"
+    reportgen.gate("orders", pd.DataFrame({"amount": amounts}), config=desk.root / "checks.yaml", publish_to=target)
+    assert list(pd.read_parquet(target).amount) == amounts
