@@ -49,7 +49,7 @@ def _changes(now: PipelineReport, before: PipelineReport | None, today: date) ->
     elif before and before.since:
         days = (today - before.since).days
         waived = any(check.waiver for check in now.checks)
-        text = f"it was {trouble(before)} for {count(days, 'day')}"
+        text = f"after {count(days, 'day')}; it was last {trouble(before)}"
         yield Change(
             pipeline=now.name, kind=ChangeKind.RESOLVED, label="Waived" if waived else "Resolved", days=days, text=text
         )

@@ -93,7 +93,7 @@ def test_changes_are_new_then_continuing_then_resolved(desk):
         [("New", "degraded (volume)")],
         [("Continuing (day 2)", "degraded (volume)")],
         [("Continuing (day 2)", "degraded (volume)")],
-        [("Resolved", "it was degraded (volume) for 2 days")],
+        [("Resolved", "after 2 days; it was last degraded (volume)")],
         [],
     ]
 
