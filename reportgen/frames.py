@@ -53,7 +53,8 @@ def write(frame: object, folder: Path, target: Path | None, source: Source) -> P
         elif format_ in ("parquet", "jsonl"):
             with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
                 database.execute(f"SET pandas_analyze_sample = {len(frame) + 1}")  # a sample would round late decimals
-                database.register("batch", frame)
+                texts = [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.StringDtype)]
+                database.register("batch", frame.astype(dict.fromkeys(texts, object)))  # DuckDB 1.4.0 lacks `str`
                 database.execute("SET TimeZone = 'UTC'")
                 database.execute(f"COPY batch TO {literal(str(path))} (FORMAT {format_.removesuffix('l')})")
         else:

@@ -21,6 +21,7 @@ from reportgen.words import duration
 if TYPE_CHECKING:
     from reportgen.sources.remote.link import Link
 
+MB_A_THREAD = 125
 LOCK_PATIENCE = 3.0  # seconds to wait for a loader to let go of a database file
 
 Row = tuple[Any, ...]
@@ -34,6 +35,13 @@ class Refused(CannotCheck):
     """DuckDB would not read a file's contents."""
 
 
+def _threads_within(memory_limit: str) -> int:
+    """Each thread holds memory that cannot be spilled."""
+    amount, unit = re.findall(r"([\d.]+)\s*([MGT])", memory_limit)[0]
+    megabytes = float(amount) * 1000 ** "MGT".index(unit)
+    return max(1, min(os.cpu_count() or 1, int(megabytes // MB_A_THREAD)))
+
+
 class Engine:
     def __init__(self, folder: Path, memory_limit: str | None = None) -> None:
         self.folder = folder
@@ -45,7 +53,9 @@ class Engine:
             "enable_external_file_cache": False,  # it would hold whole files in memory
             "temp_directory": str(self.scratch / "spill"),
         }
-        self._database = duckdb.connect(config=settings | ({"memory_limit": memory_limit} if memory_limit else {}))
+        if memory_limit:
+            settings |= {"memory_limit": memory_limit, "threads": _threads_within(memory_limit)}
+        self._database = duckdb.connect(config=settings)
         self._database.execute("SET GLOBAL TimeZone = 'UTC'")
         self._attached: dict[str, str] = {}
         self._lock = threading.Lock()

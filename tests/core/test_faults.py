@@ -252,6 +252,7 @@ def test_a_damaged_cache_changes_nothing(desk):
     assert desk.run().report == expected
 
 
+@pytest.mark.skipif(duckdb.__version__.startswith("1.4."), reason="DuckDB 1.4 cannot spill within so small a limit")
 def test_a_day_larger_than_the_memory_limit_spills(desk):
     desk.parquet(
         "big.parquet", f"SELECT DATE '{TODAY}' AS day, md5((n % 1999999)::TEXT) AS id FROM range(2000000) t(n)"
