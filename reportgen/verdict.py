@@ -44,8 +44,7 @@ class Verdict(NamedTuple):
 
 def own_verdict(found: Assessment) -> Verdict:
     published = [c.outcome for c in found.checks if found.arrived or c.kind != "freshness"]
-    worst = max(published, key=lambda outcome: outcome.rank, default=Outcome.PASS)
-    status, reliance = _BY_OUTCOME.get(worst, (Status.CLEAN, Reliance.RELIABLE))
+    status, reliance = _BY_OUTCOME.get(Outcome.worst(published), (Status.CLEAN, Reliance.RELIABLE))
     if found.arrived:
         return Verdict(status, reliance)
     if found.data_as_of is None and not (found.absence and found.absence.undated):

@@ -146,6 +146,5 @@ def settle(figures: dict[date, Figure], left_out: dict[date, str]) -> Baseline:
         day: "collapsed" for day, figure in figures.items() if len(sizes) > 1 and size_of(figure) * 10 < sizes[-2]
     }
     used = {day: figure for day, figure in figures.items() if day not in collapsed}
-    ordered, middle = sorted(used.values()), len(used) // 2
-    usual = Fraction(ordered[middle] + ordered[~middle], 2) if len(used) > 1 else None
+    usual = median([Fraction(figure) for figure in used.values()]) if len(used) > 1 else None
     return Baseline(usual, used, left_out | collapsed)

@@ -59,7 +59,7 @@ def of_backlog(
     overdue = Outcome.WARN if age > limits.max_age else Outcome.WATCH if backlog.open else Outcome.PASS
     check = replace(
         check,
-        outcome=max(check.outcome, overdue, key=lambda outcome: outcome.rank),
+        outcome=Outcome.worst([check.outcome, overdue]),
         gist=f"{count(backlog.open, 'row is', 'rows are')} held in quarantine, and missing from the figures.",
         brief=f"{backlog.open:,} held" if backlog.open else "none held",
     )

@@ -172,7 +172,7 @@ def judge(subject: Subject, period: Period) -> list[Check]:
     if sides.dated and (undated := sides.ledger.census(day).undated):
         left_out = f"{count(undated, 'row')} of {limits.against.source.name}"
         summary = f"{check.summary} It leaves out {left_out} with no readable day."
-        check = replace(check, summary=summary, outcome=max(check.outcome, Outcome.WATCH, key=lambda o: o.rank))
+        check = replace(check, summary=summary, outcome=Outcome.worst([check.outcome, Outcome.WATCH]))
     return [subject.allowances.waived(check, period.on, found)]
 
 
@@ -208,7 +208,7 @@ def _by_group(sides: Sides, check: Check, found: Fraction | None) -> tuple[Check
     if not parts.off:
         return replace(check, summary=f"{summary} Each {by} is within the limit."), found
     off = f"{number(len(parts.off))} of {count(parts.compared, 'group')}"
-    agrees, worst = check.outcome == Outcome.PASS, max(check.outcome, parts.grade(limits), key=lambda o: o.rank)
+    agrees, worst = check.outcome == Outcome.PASS, Outcome.worst([check.outcome, parts.grade(limits)])
     if worst != check.outcome:
         summary = f"{summary[:-1]}, but by" if agrees else f"{summary} By"
         summary += f" {by}, {off} {'is' if len(parts.off) == 1 else 'are'} off by more than "

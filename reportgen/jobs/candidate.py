@@ -169,7 +169,7 @@ def _part(pipeline: Pipeline, copy: Path, original: Path, target: Path | None) -
 
 
 def _checks(sources: Sources, subject: Subject, landing: Landing, day: date) -> list[Check]:
-    if not subject.probe.row_count(day) and is_allowed_empty(subject, day, day):
+    if is_allowed_empty(subject, day, day):
         return [
             subject.check(
                 "volume", day, Outcome.PASS, "The batch has no rows, as is allowed.", value=0, brief="no rows"

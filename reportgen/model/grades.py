@@ -22,6 +22,10 @@ class Outcome(StrEnum):
     def is_problem(self) -> bool:
         return self in (Outcome.WARN, Outcome.ERROR, Outcome.STOP)
 
+    @staticmethod
+    def worst(outcomes: Iterable["Outcome"]) -> "Outcome":
+        return max(outcomes, key=lambda outcome: outcome.rank, default=Outcome.PASS)
+
 
 class Status(StrEnum):
     CLEAN = "clean"

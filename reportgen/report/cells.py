@@ -50,7 +50,7 @@ def _cell(pipeline: Pipeline, found: Assessment, kind: str, checks: list[Check])
     if not any(check.kind == kind or check.outcome != Outcome.PASS for check in checks):
         is_on = kind in FIVE and getattr(pipeline, kind)
         return Cell(kind, None, "no data" if is_on else "off" if kind in _ON_BY_DEFAULT else "n/a")
-    worst = max((check.outcome for check in checks), key=lambda outcome: outcome.rank)
+    worst = Outcome.worst(check.outcome for check in checks)
     if worst == Outcome.PASS and (kind == "nulls" or (len(checks) > 1 and kind != freshness.KIND)):
         text = count(len(checks), "column") if kind == "nulls" and checks[0].column else f"{len(checks):,} passed"
     else:
